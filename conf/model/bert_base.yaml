@@ -1,0 +1,1 @@
+name: google-bert/bert-base-uncased

@@ -1,0 +1,2 @@
+# Test on some projects, train on the others.
+name: cross

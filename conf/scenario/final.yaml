@@ -1,0 +1,2 @@
+# Learn from every row and save the classifier.
+name: final

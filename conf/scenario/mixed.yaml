@@ -1,0 +1,2 @@
+# Stratified folds over all rows, whatever their project.
+name: mixed

@@ -1,0 +1,7 @@
+"""Classify software requirements, and find out which method suits the labels at hand."""
+
+import os
+
+# Requirements are confidential. Libraries read these switches when they are imported, so set them first.
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,44 @@
+"""The `reqclass` command."""
+
+import argparse
+import sys
+from importlib.metadata import version
+
+from rich.filesize import decimal
+
+from reqclass.app.scripts import run_script
+from reqclass.app.terminal import errors_as_one_line, say
+from reqclass.experiment.fit_cache import FitCache
+
+_SCRIPTS = {
+    "train": "fit and score methods under a scenario; takes KEY=VALUE settings",
+    "evaluate": "score a saved classifier on a dataset; takes KEY=VALUE settings",
+}
+
+
+def main() -> None:
+    if len(sys.argv) > 1 and sys.argv[1] in _SCRIPTS:
+        run_script(sys.argv.pop(1))  # Hydra reads the other arguments
+        return
+    parser = argparse.ArgumentParser("reqclass", description="Classify software requirements.")
+    parser.add_argument("--version", action="version", version=version("reqclass"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in _SCRIPTS.items():
+        commands.add_parser(name, help=summary)
+    cache = commands.add_parser("cache", help="list or clear the fits that intra_cross keeps for reuse")
+    cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
+    arguments = parser.parse_args()
+    with errors_as_one_line():
+        _cache(arguments.action)
+
+
+def _cache(action: str) -> None:
+    cache = FitCache()
+    if action == "clear":
+        removed = cache.shrink(limit=-1)
+        say(f"Removed {len(removed)} fits ({decimal(sum(entry.size for entry in removed))}).")
+    entries = cache.entries()
+    for entry in entries:
+        say(f"{entry.last_used:%Y-%m-%d %H:%M}  {decimal(entry.size):>9}  {entry.description}")
+    used = decimal(sum(entry.size for entry in entries))
+    say(f"{len(entries)} fits, {used} of {decimal(cache.limit)}, in {cache.folder}")

@@ -1,0 +1,68 @@
+"""Run train.py and evaluate.py under Hydra."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import hydra
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.hydra_config import HydraConfig
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig
+
+from reqclass.app.terminal import errors_as_one_line, silence_libraries
+from reqclass.experiment.config import CONFIG_DIR, Request
+
+if TYPE_CHECKING:
+    from reqclass.app.study import Study
+
+# Hydra gives a callback no way to hand anything to the jobs.
+_study: "Study | None" = None
+
+
+def run_script(name: str) -> None:
+    """Run with the arguments in sys.argv."""
+    silence_libraries()
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
+    with errors_as_one_line():
+        try:
+            hydra.main(CONFIG_DIR, name, version_base="1.3")(_run_job)()
+        finally:
+            if _study:
+                _study.close()
+
+
+class CheckGrid(Callback):
+    """Plans all jobs of a multirun before the first one starts."""
+
+    def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
+        with errors_as_one_line():  # Hydra would turn an exception into a warning, and carry on
+            loader = GlobalHydra.instance().config_loader()
+            swept = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
+            parsed = OverridesParser.create(loader).parse_overrides([*swept, *config.hydra.overrides.task])
+            (grid,) = BasicSweeper.split_arguments(parsed, max_batch_size=None)
+            study = _begin([Request.of(loader.load_sweep_config(config, cell), cell, True) for cell in grid])
+            if study.dry_run:
+                raise SystemExit(0)  # before Hydra writes its record of the sweep
+
+
+def _begin(requests: list[Request]) -> "Study":
+    from reqclass.app.study import Study  # takes seconds, which --help and a mistyped key should not wait for
+
+    global _study
+    _study = Study(requests)
+    return _study
+
+
+def _run_job(config: DictConfig) -> None:
+    hydra_config = HydraConfig.get()
+    request = Request.of(config, hydra_config.overrides.task, hydra_config.mode == RunMode.MULTIRUN)
+    with errors_as_one_line():  # stops a multirun at once; Hydra would first try all the other jobs
+        try:
+            (_study or _begin([request])).run(request)
+        except BaseException:
+            if _study:
+                _study.close()
+            raise

@@ -1,0 +1,60 @@
+"""What every command does at the terminal: errors as one line, and no chatter from libraries."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
+from omegaconf.errors import OmegaConfBaseException
+from rich.console import Console
+
+from reqclass.errors import UserError
+
+# Without markup, so that users' names and paths are shown as they are.
+console = Console(markup=False, highlight=False, emoji=False)
+
+
+def say(line: str) -> None:
+    console.print(line, soft_wrap=True)
+
+
+def silence_libraries() -> None:
+    """Call before the libraries are imported. REQCLASS_DEBUG=1 lets them speak."""
+    if not os.environ.get("REQCLASS_DEBUG"):
+        logging.disable(logging.WARNING)
+        warnings.simplefilter("ignore")
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+
+
+@contextmanager
+def errors_as_one_line() -> Iterator[None]:
+    try:
+        yield
+    except (UserError, HydraException, OmegaConfBaseException, OSError) as error:
+        if os.environ.get("REQCLASS_DEBUG"):
+            raise
+        sys.exit(f"Error: {' '.join(_explain(error).split())}")
+    except KeyboardInterrupt:
+        print("Stopped. Finished folds are kept; the same command resumes.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _explain(error: Exception) -> str:
+    first = str(error).strip().partition("\n")[0]
+    if isinstance(error, MissingConfigException) and error.options:
+        group, _, name = str(error.missing_cfg_file).rpartition("/")
+        return f"There is no {group}={name}. Choose from: {', '.join(error.options)}."
+    if isinstance(error, OverrideParseException):
+        key, _, value = error.override.partition("=")
+        return (
+            f"Cannot read {error.override!r}. Write KEY=VALUE, and quote a value that holds non-ASCII letters, "
+            f"brackets or '=' twice: \"{key}='{value or 'VALUE'}'\"."
+        )
+    if first.startswith("Could not override"):
+        return f"{first.partition('. ')[0].rstrip('.')}: there is no such setting here. --help lists them."
+    if first.startswith("Ambiguous value"):
+        return f"{first}. To run each value, add -m; if the comma is part of the value, quote it twice."
+    return first if isinstance(error, HydraException | OmegaConfBaseException) else str(error)

@@ -1,0 +1,1 @@
+"""Requirements, tasks, the dataset catalogue and users' files."""

@@ -1,0 +1,1 @@
+"""The one runner behind the scripts: checking a request, run folders, resuming and MLflow."""

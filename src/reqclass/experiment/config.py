@@ -1,0 +1,48 @@
+"""Hydra's side of a request: the resolvers that conf/ uses, and composing a config from Python."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from hydra import compose, initialize_config_dir
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import MissingMandatoryValue
+
+from reqclass.errors import UserError
+from reqclass.storage import BUNDLED
+
+CONFIG_DIR = str(BUNDLED / "conf")
+OUTPUTS = "outputs"
+
+OmegaConf.register_new_resolver("bundled", lambda name: str(BUNDLED / name))
+OmegaConf.register_new_resolver("sweep_folder", lambda folder: OUTPUTS if folder is None else str(folder))
+OmegaConf.register_new_resolver(
+    "if_model",
+    lambda name, wanted, then, otherwise: then if str(name).split("/")[-1] == wanted else otherwise,
+)
+
+
+@dataclass(frozen=True)
+class Request:
+    """One job as asked for: the resolved values, and the keys that the user set."""
+
+    values: dict[str, Any]
+    given: frozenset[str]
+    in_multirun: bool = False
+
+    @classmethod
+    def of(cls, config: DictConfig, overrides: Sequence[str], in_multirun: bool = False) -> "Request":
+        own = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+        try:
+            values = cast(dict[str, Any], OmegaConf.to_container(own, resolve=True, throw_on_missing=True))
+        except MissingMandatoryValue as error:
+            raise UserError(f"Set {error.full_key}=... on the command line.") from None
+        parsed = OverridesParser.create().parse_overrides(list(overrides))
+        return cls(values, frozenset(override.key_or_group for override in parsed), in_multirun)
+
+
+def compose_request(script: str, overrides: Sequence[str]) -> Request:
+    """What `reqclass SCRIPT OVERRIDES...` asks for."""
+    with initialize_config_dir(CONFIG_DIR, version_base="1.3"):
+        return Request.of(compose(script, list(overrides)), overrides)

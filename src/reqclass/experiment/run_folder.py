@@ -1,0 +1,87 @@
+"""The files that a run leaves, and the finished fits that let it resume."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock
+
+from reqclass.data.requirements import Dataset
+from reqclass.data.tables import write_table
+from reqclass.errors import UserError
+from reqclass.scenarios.splits import Split
+from reqclass.storage import atomically, read_json, write_json
+
+FORMAT = 1
+
+
+@dataclass
+class FitResult:
+    """What one fold gave for one target."""
+
+    probabilities: list[list[float]] = field(default_factory=list)  # of its test rows
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    seconds: float = 0
+    finished_at: float = 0
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.yaml"
+        self.splits = path / "splits.csv"
+        self.predictions = path / "predictions.csv"
+        self.metrics = path / "metrics.json"
+        self.classifier = path / "classifier"
+        self._fits = path / "fits"
+        self.unfinished_classifier = self._fits / "classifier"
+
+    @property
+    def files(self) -> list[Path]:
+        """Those of the run's files that exist."""
+        named = (self.config, self.splits, self.predictions, self.metrics, self.classifier)
+        return [path for path in named if path.exists()]
+
+    def check_free_for(self, run_hash: str) -> None:
+        if self.path.is_file():
+            raise UserError(f"output_dir={self.path} is a file, not a folder.")
+        with suppress(OSError, ValueError, yaml.YAMLError, KeyError, TypeError):
+            if yaml.safe_load(self.config.read_text("utf-8"))["run"]["hash"] == run_hash:
+                return
+        if self.files or self._fits.exists():
+            raise UserError(f"output_dir={self.path} holds a different run. Choose another folder.")
+
+    @contextmanager
+    def claimed(self, config: Mapping[str, Any]) -> Iterator[None]:
+        """Make the folder this run's. A second process with the same run waits, then finds the work done."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / ".lock"):
+            self.check_free_for(config["run"]["hash"])
+            with atomically(self.config) as draft:
+                draft.write_text(yaml.safe_dump(config, sort_keys=False, allow_unicode=True), "utf-8")
+            self._fits.mkdir(exist_ok=True)
+            yield
+
+    def write_splits(self, dataset: Dataset, splits: Sequence[Split]) -> None:
+        rows = (
+            (fold, row, dataset.by_id[row].project, role)
+            for fold, split in enumerate(splits)
+            for role, ids in split.roles.items()
+            for row in ids
+        )
+        write_table(self.splits, ("fold", "id", "project", "role"), rows)
+
+    def read_fit(self, fold: int, target: str) -> FitResult | None:
+        try:
+            return FitResult(**read_json(self._fit_file(fold, target)))
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def write_fit(self, fold: int, target: str, result: FitResult) -> None:
+        write_json(self._fit_file(fold, target), asdict(result))
+
+    def _fit_file(self, fold: int, target: str) -> Path:
+        return self._fits / f"{fold}-{target}.json"

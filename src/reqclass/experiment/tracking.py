@@ -1,0 +1,124 @@
+"""Record a run in MLflow."""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
+
+from reqclass.errors import UserError
+from reqclass.experiment.pictures import confusion_picture
+from reqclass.experiment.run_folder import FitResult
+
+_HASH_TAG = "reqclass.hash"
+
+
+class Tracker:
+    """Logs nothing: the tracker of a run that MLflow already has in full."""
+
+    def log_curves(self, fold: int, target: str, result: FitResult) -> None:
+        pass
+
+    def log_outcome(self, metrics: Mapping[str, Any], files: Sequence[Path]) -> None:
+        pass
+
+
+class _MlflowTracker(Tracker):
+    def __init__(self, client: MlflowClient, run_id: str) -> None:
+        self._client, self._run_id = client, run_id
+
+    def log_curves(self, fold: int, target: str, result: FitResult) -> None:
+        # With the fit's own time, MLflow recognises the points that a resumed run sends again.
+        at = int(result.finished_at * 1000)
+        points = [
+            Metric(_key(curve, target, f"fold_{fold}"), loss, at, step)
+            for curve, losses in result.curves.items()
+            for step, loss in enumerate(losses)
+        ]
+        self._client.log_batch(self._run_id, points)
+
+    def log_outcome(self, metrics: Mapping[str, Any], files: Sequence[Path]) -> None:
+        now = int(time.time() * 1000)
+        self._client.log_batch(self._run_id, [Metric(key, v, now, step) for key, v, step in _points(metrics)])
+        for path in files:
+            self._client.log_artifact(self._run_id, str(path))
+        for target, scores in metrics["targets"].items():
+            picture = confusion_picture(target, **scores["confusion"])
+            self._client.log_figure(self._run_id, picture, f"confusion_{_key(target)}.png")
+
+
+@contextmanager
+def tracked(config: Mapping[str, Any]) -> Iterator[Tracker]:
+    """The MLflow run of this configuration: a new one, or the one that an earlier attempt began."""
+    try:
+        client, run_id = _open_run(config)
+        if run_id is None:
+            yield Tracker()
+            return
+        status = "FAILED"
+        try:
+            yield _MlflowTracker(client, run_id)
+            status = "FINISHED"
+        except (KeyboardInterrupt, SystemExit):
+            status = "KILLED"
+            raise
+        finally:
+            client.set_terminated(run_id, status)
+    except MlflowException as error:
+        cause = re.sub(r"//[^/\s]*@", "//", error.message)  # a tracking address may hold a password
+        raise UserError(f"MLflow: {cause} Finished folds are kept; the same command resumes.") from error
+
+
+def _open_run(config: Mapping[str, Any]) -> tuple[MlflowClient, str | None]:
+    name, run = config["experiment"], config["run"]
+    # Jobs that start together would race to create the database and the experiment.
+    with FileLock("mlflow.db.lock"):
+        client = MlflowClient(
+            os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path.cwd() / 'mlflow.db'}"
+        )
+        experiment = client.get_experiment_by_name(name)
+        if experiment and experiment.lifecycle_stage == "deleted":
+            raise UserError(f"experiment={name} was deleted in MLflow. Restore it or choose another name.")
+        experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
+    if earlier := client.search_runs([experiment_id], f"tags.`{_HASH_TAG}` = '{run['hash']}'", max_results=1):
+        if earlier[0].info.status == "FINISHED":
+            return client, None
+        client.update_run(earlier[0].info.run_id, "RUNNING")
+        return client, earlier[0].info.run_id
+    run_id = client.create_run(experiment_id, tags={_HASH_TAG: run["hash"]}, run_name=run["name"]).info.run_id
+    client.log_batch(run_id, params=list(_parameters(config)))
+    return client, run_id
+
+
+def _parameters(config: Mapping[str, Any]) -> Iterator[Param]:
+    """Named as on the command line: `method` and `method.epochs`."""
+    for group, value in config.items():
+        for key, inner in value.items() if isinstance(value, dict) else [("name", value)]:
+            yield Param(group if key == "name" else _key(f"{group}.{key}"), str(inner))
+
+
+def _points(metrics: Mapping[str, Any]) -> Iterator[tuple[str, float, int]]:
+    """Key, value and step. A per-fold metric has the fold as its step."""
+    for section in ("cost", "rows"):
+        yield from ((_key(section, name), value, 0) for name, value in metrics[section].items())
+    targets = metrics["targets"]
+    for target, scores in targets.items():
+        yield from ((_key(target, k), v, 0) for k, v in scores.items() if isinstance(v, int | float))
+        for number, (name, values) in enumerate(scores["per_class"].items()):
+            yield from ((_key(target, f"class_{number}_{name}", k), v, 0) for k, v in values.items())
+        for fold in scores["folds"]:
+            yield from ((_key(target, f"fold_{k}"), v, fold["fold"]) for k, v in fold.items() if k != "fold")
+    if targets:  # one column for all tasks in the table of runs
+        yield "macro_f1", sum(scores["macro_f1"] for scores in targets.values()) / len(targets), 0
+
+
+def _key(*parts: str) -> str:
+    """MLflow accepts few characters in a key, and no long ones."""
+    return "/".join(re.sub(r"[^\w.-]+", "_", part)[:80] for part in parts)

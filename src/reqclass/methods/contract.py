@@ -1,0 +1,141 @@
+"""What every method offers, and all that the runner knows of one."""
+
+import importlib
+import pkgutil
+import random
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reqclass.errors import S, Settings, UserError, checked
+from reqclass.models.checkpoint import Checkpoint
+from reqclass.models.hardware import Hardware
+from reqclass.scenarios.splits import Role
+
+Probabilities = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Example:
+    text: str
+    label: str
+    role: Role = "train"
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a method is given besides its own settings."""
+
+    classes: tuple[str, ...]
+    checkpoint: Checkpoint | None = None
+    hardware: Hardware = field(default_factory=Hardware)
+    oversample: bool = False
+
+
+class Observer:
+    """Hears how a fit or a prediction is going. This one ignores it."""
+
+    def progress(self, done: float) -> None:
+        """`done` rises from 0 to 1."""
+
+    def loss(self, curve: str, value: float) -> None:
+        """The next point of a loss curve."""
+
+
+@dataclass
+class Stage(Observer):
+    """Passes on the progress of one stage of the work as a stretch of the whole."""
+
+    whole: Observer
+    start: float
+    end: float
+
+    def progress(self, done: float) -> None:
+        self.whole.progress(self.start + done * (self.end - self.start))
+
+    def loss(self, curve: str, value: float) -> None:
+        self.whole.loss(curve, value)
+
+
+UNOBSERVED = Observer()
+
+
+class Method(ABC, Generic[S]):
+    """A classifier for one target. Fitting returns a new object and leaves this one as it was."""
+
+    settings_type: ClassVar[type[Settings]]
+    uses_model: ClassVar[bool] = True
+
+    def __init__(self, settings: S, setup: Setup) -> None:
+        self.settings = settings
+        self.setup = setup
+
+    @abstractmethod
+    def fit(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
+        """Learn from scratch. Any class may be missing from the examples."""
+
+    @abstractmethod
+    def continue_on(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
+        """Adapt a fitted classifier to a project's own rows."""
+
+    @abstractmethod
+    def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
+        """A row per text and a column per class, in the order of `setup.classes`."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None:
+        """Write what was learned into an existing folder, as JSON and safetensors."""
+
+    @abstractmethod
+    def load(self, folder: Path) -> Self:
+        """The classifier that `save` wrote, given the same settings. It needs no checkpoint."""
+
+    def fit_seconds(self, examples: Sequence[Example]) -> float:
+        """About how long fitting or continuing would take here."""
+        return 0.05 + 2e-4 * len(examples)
+
+    def predict_seconds(self, texts: Sequence[str]) -> float:
+        return 1e-4 * len(texts)
+
+    def count_truncated(self, texts: Sequence[str]) -> int:
+        """How many of the texts are too long to be read whole."""
+        return 0
+
+    def _as_trained_on(self, examples: Sequence[Example], seed: int) -> list[Example]:
+        """The examples, with minority classes repeated to parity if the run oversamples."""
+        rows = list(examples)
+        if self.setup.oversample:
+            by_class = defaultdict(list)
+            for example in examples:
+                by_class[example.label].append(example)
+            largest, generator = max(map(len, by_class.values())), random.Random(seed)
+            for members in by_class.values():
+                copies, rest = divmod(largest, len(members))
+                rows += members * (copies - 1) + generator.sample(members, rest)
+        return rows
+
+    def _class_numbers(self, examples: Sequence[Example]) -> list[int]:
+        return [self.setup.classes.index(example.label) for example in examples]
+
+
+def method_type(config: Mapping[str, Any]) -> type[Method[Any]]:
+    """The class that a method's config names. Only this package's modules count: configs may be a stranger's."""
+    package, module = importlib.import_module("reqclass.methods"), config.get("module")
+    if module in {found.name for found in pkgutil.iter_modules(package.__path__)}:
+        kind: type[Method[Any]] | None
+        if kind := getattr(importlib.import_module(f"{package.__name__}.{module}"), "METHOD", None):
+            return kind
+    raise UserError(f"method.module={module} is not a method of this version of reqclass.")
+
+
+def build_method(config: Mapping[str, Any], setup: Setup) -> Method[Any]:
+    """An unfitted method from the contents of a `conf/method` file."""
+    kind = method_type(config)
+    settings = {key: value for key, value in config.items() if key not in ("name", "module")}
+    return kind(checked(kind.settings_type, settings, "method."), setup)

@@ -1,0 +1,64 @@
+"""Fine-tune all weights: NoRBERT (Hey, Keim, Koziolek and Tichy 2020) and Eltahier, Dawood and Saeed (2025)."""
+
+from collections.abc import Sequence
+from typing import ClassVar, TypeVar
+
+from pydantic import Field
+
+from reqclass.data.requirements import text_key
+from reqclass.methods.contract import Example, Observer
+from reqclass.methods.neural import NeuralMethod, NeuralSettings
+from reqclass.methods.training import train
+from reqclass.scenarios.sampling import deal
+
+_FEWEST_VALIDATION_ROWS = 5  # fewer cannot tell epochs apart
+
+
+class FineTuneSettings(NeuralSettings):
+    validation_share: float = Field(0, ge=0, le=0.5)
+
+
+F = TypeVar("F", bound=FineTuneSettings)
+
+
+class FineTune(NeuralMethod[F]):
+    settings_type: ClassVar[type[FineTuneSettings]] = FineTuneSettings
+    # For time estimates, measured on a CPU: a step's cost in forward passes, and its fixed cost in tokens.
+    _PASSES: ClassVar[float] = 2.9
+    _TOKENS_PER_STEP: ClassVar[float] = 110
+
+    def _train(self, examples: Sequence[Example], seed: int, observer: Observer, first: bool) -> None:
+        learn, check = self._hold_out(examples, seed) if first else (examples, [])
+        learn = self._as_trained_on(learn, seed)
+        learn_tokens, check_tokens = (self._tokens([e.text for e in part]) for part in (learn, check))
+        with self.network.encoder.training_on(learn_tokens + check_tokens):
+            train(
+                self.network,
+                self.settings,
+                self._batches(learn_tokens, learn, seed),
+                self._batches(check_tokens, check, None) if check else None,
+                self.setup.hardware.device,
+                observer,
+            )
+
+    def _hold_out(
+        self, examples: Sequence[Example], seed: int
+    ) -> tuple[Sequence[Example], Sequence[Example]]:
+        """Training and validation rows, with copies of a text on one side."""
+        share, texts = self.settings.validation_share, [text_key(example.text) for example in examples]
+        if share * len(set(texts)) < _FEWEST_VALIDATION_ROWS:
+            return examples, []
+        n_parts = round(1 / share)
+        parts = deal([example.label for example in examples], texts, n_parts, seed)
+        return (
+            [example for example, part in zip(examples, parts, strict=True) if part != n_parts - 1],
+            [example for example, part in zip(examples, parts, strict=True) if part == n_parts - 1],
+        )
+
+    def fit_seconds(self, examples: Sequence[Example]) -> float:
+        rows = self._tokens([example.text for example in self._as_trained_on(examples, seed=0)])
+        tokens = self._PASSES * self.settings.epochs * sum(map(len, rows))
+        return 0.5 + self._forward_seconds(tokens + self._TOKENS_PER_STEP * self.settings.steps(len(rows)))
+
+
+METHOD = FineTune

@@ -1,0 +1,146 @@
+"""What the methods that put a linear head on a pretrained encoder have in common."""
+
+import copy
+import re
+import unicodedata
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from reqclass.methods.contract import UNOBSERVED, Example, Method, Observer, Probabilities
+from reqclass.methods.training import Batches, Recipe
+from reqclass.models.checkpoint import Checkpoint
+from reqclass.models.encoder import Encoder, Pooling
+from reqclass.models.hardware import flops_per_second
+from reqclass.models.packing import Tokens
+from reqclass.models.pretrained import Tokenizer, matrix_weights, pretrained_tokenizer
+from reqclass.storage import read_json, write_json
+
+
+class NeuralSettings(Recipe):
+    max_length: int = Field(ge=3)
+    pooling: Pooling
+    dropout: float = Field(ge=0, lt=1)
+    normalise_text: bool = False
+
+
+N = TypeVar("N", bound=NeuralSettings)
+
+
+def normalise(text: str) -> str:
+    """Lower-case words and numbers, without punctuation.
+
+    >>> normalise("The (new) UI shall be 99.9% up, always.")
+    'the new ui shall be 99.9% up always'
+    """
+    return " ".join(
+        re.findall(r"\d+(?:[.,]\d+)*%|\d+(?:[.,]\d+)+|\w+", unicodedata.normalize("NFKC", text).lower())
+    )
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, dropout: float, n_classes: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.dropout = nn.Dropout(dropout)
+        self.head = nn.Linear(encoder.width, n_classes)
+        nn.init.normal_(self.head.weight, std=0.02)  # as BERT initialises its own layers
+        nn.init.zeros_(self.head.bias)
+
+    def forward(self, rows: Sequence[Tokens]) -> Tensor:
+        return self.head(self.dropout(self.encoder(rows)))  # type: ignore[no-any-return]
+
+
+class NeuralMethod(Method[N]):
+    network: Network
+    _saved_tokenizer: Tokenizer | None = None
+
+    @abstractmethod
+    def _train(self, examples: Sequence[Example], seed: int, observer: Observer, first: bool) -> None:
+        """Train `self.network` in place, for the first time or not."""
+
+    def fit(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
+        torch.manual_seed(seed)  # before the network is built, which draws its new weights
+        fitted = copy.copy(self)
+        pooling = "mean" if self._checkpoint.is_sentence_encoder else self.settings.pooling
+        fitted.network = self._new_network(self._checkpoint.folder, pooling)
+        fitted._train(examples, seed, observer, first=True)
+        return fitted
+
+    def continue_on(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
+        torch.manual_seed(seed)
+        continued = copy.copy(self)
+        # Frozen weights never change, so the copies can share them.
+        frozen = {id(weight): weight for weight in self.network.parameters() if not weight.requires_grad}
+        continued.network = copy.deepcopy(self.network, frozen)
+        continued._train(examples, seed, observer, first=False)
+        return continued
+
+    def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
+        if not texts:
+            return np.zeros((0, len(self.setup.classes)))
+        vectors = self._encoder_for_inference().vectors(self._tokens(texts), observer.progress)
+        with torch.no_grad():
+            probabilities: Probabilities = self.network.head.cpu()(vectors).double().softmax(-1).numpy()
+        return probabilities
+
+    def save(self, folder: Path) -> None:
+        self._save_encoder(folder)
+        self._tokenizer.save(folder / "encoder")
+        save_file(self.network.head.state_dict(), folder / "head.safetensors")
+        write_json(folder / "head.json", {"pooling": self.network.encoder.pooling})
+
+    def load(self, folder: Path) -> Self:
+        loaded = copy.copy(self)
+        loaded._saved_tokenizer = Tokenizer(folder / "encoder", self.settings.max_length)
+        loaded.network = self._new_network(folder / "encoder", read_json(folder / "head.json")["pooling"])
+        loaded.network.head.load_state_dict(load_file(folder / "head.safetensors"))
+        return loaded
+
+    def predict_seconds(self, texts: Sequence[str]) -> float:
+        return self._forward_seconds(sum(map(len, self._tokens(texts))))
+
+    def count_truncated(self, texts: Sequence[str]) -> int:
+        return self._tokenizer.count_truncated(self._prepared(texts))
+
+    def _new_network(self, folder: Path, pooling: Pooling) -> Network:
+        encoder = Encoder(folder, pooling, self.setup.hardware)
+        return Network(encoder, self.settings.dropout, len(self.setup.classes))
+
+    def _encoder_for_inference(self) -> Encoder:
+        return self.network.encoder
+
+    def _save_encoder(self, folder: Path) -> None:
+        self.network.encoder.backbone.save_pretrained(folder / "encoder")
+
+    def _batches(self, inputs: Sequence[object], examples: Sequence[Example], seed: int | None) -> Batches:
+        shuffler = None if seed is None else torch.Generator().manual_seed(seed)
+        return Batches(inputs, self._class_numbers(examples), self.settings.batch_size, shuffler)
+
+    def _forward_seconds(self, n_tokens: float) -> float:
+        flops = 2 * n_tokens * matrix_weights(self._checkpoint.folder)
+        return 1.1 * flops / flops_per_second(self.setup.hardware)  # a tenth goes on all but the products
+
+    def _tokens(self, texts: Sequence[str]) -> list[Tokens]:
+        return self._tokenizer(self._prepared(texts))
+
+    def _prepared(self, texts: Sequence[str]) -> Sequence[str]:
+        return [normalise(text) for text in texts] if self.settings.normalise_text else texts
+
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        return self._saved_tokenizer or pretrained_tokenizer(
+            self._checkpoint.folder, self.settings.max_length
+        )
+
+    @property
+    def _checkpoint(self) -> Checkpoint:
+        assert self.setup.checkpoint, "only a loaded classifier does without one"
+        return self.setup.checkpoint

@@ -1,0 +1,120 @@
+"""A classifier folder: a manifest, a model card, and what each target's method learned."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError
+
+from reqclass.data.requirements import Requirement
+from reqclass.data.tasks import TASKS, Task, custom_task
+from reqclass.errors import Settings, UserError
+from reqclass.methods.contract import Method, Setup, build_method
+from reqclass.models.hardware import Hardware
+from reqclass.storage import digest, hash_files, read_json, write_json
+
+FORMAT = 1
+MANIFEST = "classifier.json"
+# What reading a folder with missing, cut or edited files raises.
+DAMAGE = (OSError, ValueError, LookupError, RuntimeError, SafetensorError)
+
+
+class Manifest(Settings):
+    format: int = FORMAT
+    task: str
+    classes: dict[str, tuple[str, ...]]  # by learned target
+    method: dict[str, Any]
+    model: dict[str, str] | None
+    oversample: bool
+    dataset: str
+    credit: str
+    versions: dict[str, str]
+    trained_on: list[str]  # a fingerprint for each row
+
+
+def fingerprint(row: Requirement) -> str:
+    """Recognises a text that was trained on, without storing it."""
+    return digest(row.text_key)[:16]
+
+
+def target_folder(classifier: Path, task: Task, target: str) -> Path:
+    return classifier / f"target-{list(task.classes).index(target)}"
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    write_json(folder / MANIFEST, manifest.model_dump())
+    (folder / "README.md").write_text(_model_card(manifest), "utf-8")
+
+
+def _model_card(manifest: Manifest) -> str:
+    model = f"{manifest.model['name']}, revision {manifest.model['revision']}" if manifest.model else "none"
+    facts = [
+        f"Task:       {manifest.task}",
+        *(f"Target:     {target} ({', '.join(names)})" for target, names in manifest.classes.items()),
+        f"Method:     {', '.join(f'{key}={value}' for key, value in manifest.method.items())}",
+        f"Base model: {model}",
+        f"Data:       {len(manifest.trained_on)} rows of {manifest.dataset}",
+        f"Credit:     {manifest.credit or 'the owner of the data'}",
+        f"Made with:  reqclass {manifest.versions['reqclass']} (format {manifest.format})",
+    ]
+    # As a code block, where the user's class and file names cannot turn into markup.
+    block = "\n".join(f"    {' '.join(fact.splitlines())}" for fact in facts)
+    return (
+        f"# Requirement classifier\n\n{block}\n\n"
+        "Score it with `reqclass evaluate classifier=THIS_FOLDER dataset=NAME`. It is likely to do worse on "
+        "projects unlike those it learned from.\n\n"
+        "The folder holds no requirement text. Its weights and fingerprints can still reveal what it was "
+        "trained on, so keep it as confidential as the data.\n"
+    )
+
+
+@dataclass(frozen=True)
+class SavedClassifier:
+    folder: Path
+    manifest: Manifest
+    task: Task
+
+    @classmethod
+    def open(cls, folder: Path) -> "SavedClassifier":
+        if not (folder / MANIFEST).is_file():
+            raise UserError(
+                f"classifier={folder} has no {MANIFEST}. "
+                "Name the classifier folder of a run with scenario=final or scenario=holdout."
+            )
+        with _reading(folder):
+            stored = dict(read_json(folder / MANIFEST))
+            if stored["format"] != FORMAT:
+                raise UserError(
+                    f"{folder} has format {stored['format']}, and this reqclass reads format {FORMAT}. "
+                    "Upgrade reqclass."
+                )
+            manifest = Manifest.model_validate(stored)
+            task = (
+                custom_task(manifest.classes["label"]) if manifest.task == "custom" else TASKS[manifest.task]
+            )
+        return cls(folder, manifest, task)
+
+    def hash(self) -> str:
+        return hash_files(self.folder, ["**/*.json", "**/*.safetensors"])
+
+    def method(self, target: str, hardware: Hardware) -> Method[Any]:
+        with _reading(self.folder):
+            setup = Setup(self.manifest.classes[target], None, hardware, self.manifest.oversample)
+            return build_method(self.manifest.method, setup).load(
+                target_folder(self.folder, self.task, target)
+            )
+
+    def count_seen(self, rows: Iterable[Requirement]) -> int:
+        """How many of the rows have a text that the classifier was trained on."""
+        seen = set(self.manifest.trained_on)
+        return sum(fingerprint(row) in seen for row in rows)
+
+
+@contextmanager
+def _reading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise UserError(f"The classifier in {folder} is damaged: {type(error).__name__}: {error}") from error

@@ -1,0 +1,1 @@
+"""Scores from gold and predicted labels."""

@@ -1,0 +1,1 @@
+"""Run a pretrained model fast: finding it, choosing device and precision, and packing rows."""

@@ -1,0 +1,63 @@
+"""Find a pretrained model's files and say exactly which version they are."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import httpx2
+from huggingface_hub import snapshot_download
+
+from reqclass.errors import UserError
+from reqclass.storage import hash_files
+
+_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    name: str
+    revision: str  # the hub's commit, or a hash of a folder's files
+    folder: Path
+
+    @property
+    def is_sentence_encoder(self) -> bool:
+        return (self.folder / "modules.json").is_file()
+
+
+@cache
+def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
+    """A folder, or a hub model. A model that is on disk already needs no network."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if not _is_complete(folder):
+            raise UserError(f"model.name={name}: that folder lacks config.json or the model's weights.")
+        return Checkpoint(name, hash_files(folder, _SMALL_FILES + _WEIGHTS)[:40], folder.resolve())
+    with suppress(OSError, ValueError):
+        return _snapshot(name, revision, local_files_only=True)
+    try:
+        return _snapshot(name, revision, local_files_only=False)
+    except (OSError, ValueError, httpx2.HTTPError) as error:
+        raise UserError(
+            f"model.name={name} is no folder, and the Hugging Face hub did not supply it "
+            f"({type(error).__name__}). Check the name and the network."
+        ) from error
+
+
+def _snapshot(name: str, revision: str | None, local_files_only: bool) -> Checkpoint:
+    for weights in _WEIGHTS:
+        path = snapshot_download(
+            name,
+            revision=revision,
+            allow_patterns=[*_SMALL_FILES, weights],
+            ignore_patterns=["*/*"],
+            local_files_only=local_files_only,
+        )
+        if _is_complete(folder := Path(path)):
+            return Checkpoint(name, folder.name, folder)
+    raise FileNotFoundError(name)
+
+
+def _is_complete(folder: Path) -> bool:
+    return (folder / "config.json").is_file() and any(any(folder.glob(weights)) for weights in _WEIGHTS)

@@ -1,0 +1,82 @@
+"""Choose the device and precision, and measure how fast they are."""
+
+import ctypes
+import os
+import platform
+import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+import torch
+
+from reqclass.errors import UserError
+
+Device = Literal["cpu", "cuda", "mps"]
+Precision = Literal["fp32", "bf16"]
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: Device = "cpu"
+    precision: Precision = "fp32"
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        return torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bf16")
+
+
+def choose_hardware(
+    device: Device | Literal["auto"] = "auto", precision: Precision | Literal["auto"] = "auto"
+) -> Hardware:
+    present: dict[Device, bool] = {
+        "cuda": torch.cuda.is_available(),
+        "mps": torch.backends.mps.is_available(),
+        "cpu": True,
+    }
+    if device == "auto":
+        device = next(name for name, found in present.items() if found)
+    elif not present[device]:
+        raise UserError(f"device={device}: PyTorch finds no such device on this machine.")
+    if precision == "auto":
+        precision = "bf16" if _has_native_bf16(device) else "fp32"
+    return Hardware(device, precision)
+
+
+def _has_native_bf16(device: Device) -> bool:
+    """Emulated bf16 is several times slower than fp32."""
+    if device == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    features = torch.cpu.get_capabilities()
+    return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
+
+
+@cache
+def prepare(hardware: Hardware) -> None:
+    """Make this process repeatable and fast on the hardware. Call it before the first tensor goes there."""
+    if hardware.device == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True)
+    elif hardware.device == "cpu" and platform.libc_ver()[0] == "glibc":
+        # By default glibc hands big blocks back to the kernel, and every step faults them in again.
+        m_trim_threshold, m_mmap_threshold = -1, -3
+        libc = ctypes.CDLL(None)
+        libc.mallopt(m_mmap_threshold, 32 * 2**20)
+        libc.mallopt(m_trim_threshold, 2**31 - 1)
+
+
+@cache
+def flops_per_second(hardware: Hardware) -> float:
+    """The speed of a matrix product the size of those in a BERT step."""
+    prepare(hardware)
+    rows, weights = (
+        torch.ones(384, 768, device=hardware.device),
+        torch.ones(768, 3072, device=hardware.device),
+    )
+    seconds = []
+    with hardware.autocast():
+        for _ in range(15):
+            start = time.perf_counter()
+            (rows @ weights)[0, 0].item()  # reading a value waits for the device
+            seconds.append(time.perf_counter() - start)
+    return 2 * len(rows) * weights.numel() / sorted(seconds)[len(seconds) // 2]

@@ -1,0 +1,87 @@
+"""Load a model's parts from its folder with transformers, running no code that the folder brings."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError
+from transformers import AutoConfig, AutoModel, AutoTokenizer, T5EncoderModel
+
+from reqclass.errors import UserError
+from reqclass.models.packing import Tokens
+
+_SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
+
+
+@contextmanager
+def _loading(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, SafetensorError) as error:
+        raise UserError(f"Cannot load the model in {folder}: {str(error).splitlines()[0]}") from error
+
+
+def _config(folder: Path) -> Any:
+    config = AutoConfig.from_pretrained(folder, **_SAFELY)
+    if config.is_encoder_decoder and config.model_type != "t5":
+        raise ValueError(f"of the encoder-decoder models only T5 can be fine-tuned, not {config.model_type}.")
+    return config
+
+
+def load_backbone(folder: Path) -> Any:
+    """The model without its task head; of T5, the encoder."""
+    with _loading(folder):
+        config = _config(folder)
+        kind = T5EncoderModel if config.model_type == "t5" else AutoModel
+        return kind.from_pretrained(
+            folder, config=config, dtype=torch.float32, attn_implementation="eager", **_SAFELY
+        )
+
+
+@cache
+def matrix_weights(folder: Path) -> int:
+    """How many weights each token is multiplied with, found without reading them."""
+    with _loading(folder), torch.device("meta"):
+        config = _config(folder)
+        model = T5EncoderModel(config) if config.model_type == "t5" else AutoModel.from_config(config)
+    return sum(w.numel() for w in model.parameters()) - int(model.get_input_embeddings().weight.numel())
+
+
+class Tokenizer:
+    """Texts to tokens, cut at `max_length` or at the model's own limit. Each text is tokenised once."""
+
+    def __init__(self, folder: Path, max_length: int) -> None:
+        with _loading(folder):
+            self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_SAFELY)
+            config = _config(folder)
+        limits = [self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", max_length)]
+        self.max_length: int = min(max_length, *limits)
+        self._known: dict[str, Tokens] = {}
+
+    def __call__(self, texts: Sequence[str]) -> list[Tokens]:
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, self._encode(new, self.max_length), strict=True))
+        return [self._known[text] for text in texts]
+
+    def count_truncated(self, texts: Sequence[str]) -> int:
+        full = [text for text, row in zip(texts, self(texts), strict=True) if len(row) == self.max_length]
+        return (
+            sum(len(row) > self.max_length for row in self._encode(full, self.max_length + 1)) if full else 0
+        )
+
+    def save(self, folder: Path) -> None:
+        self._tokenizer.save_pretrained(folder)
+
+    def _encode(self, texts: list[str], max_length: int) -> list[Tokens]:
+        # split_special_tokens: a requirement that mentions "[SEP]" or "<s>" means those letters.
+        encoded = self._tokenizer(texts, truncation=True, max_length=max_length, split_special_tokens=True)
+        return [row or [self._tokenizer.eos_token_id] for row in encoded["input_ids"]]
+
+
+@cache
+def pretrained_tokenizer(folder: Path, max_length: int) -> Tokenizer:
+    """One tokenizer for all the fits that start from a checkpoint."""
+    return Tokenizer(folder, max_length)

@@ -1,0 +1,1 @@
+"""Turn a dataset into splits: row ids by role, and nothing else."""

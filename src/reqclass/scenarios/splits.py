@@ -1,0 +1,186 @@
+"""The six scenarios."""
+
+import random
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import Field
+
+from reqclass.data.requirements import Dataset, Requirement
+from reqclass.errors import Settings, UserError
+from reqclass.scenarios.project_folds import balanced_folds, dalpiaz_folds
+from reqclass.scenarios.sampling import deal, stratified_order
+from reqclass.storage import derive_seed
+
+Role = Literal["train", "internal", "pool", "validation", "test"]
+Rows = Sequence[Requirement]
+
+_BY_PROJECT = {"folds", "outer_folds", "repeats"}
+_USES = {
+    "mixed": {"n_folds", "n_train", "keep_duplicates_together"},
+    "cross": {*_BY_PROJECT, "n_train", "keep_duplicates_together"},
+    "intra": {*_BY_PROJECT, "inner_folds", "n_internal", "keep_duplicates_together"},
+    "intra_cross": {*_BY_PROJECT, "inner_folds", "n_train", "n_internal", "keep_duplicates_together"},
+    "holdout": {"n_train", "keep_duplicates_together"},
+    "final": {"n_train"},
+}
+# Tenths of the rows. Interleaved, so that a class of three rows gets every role.
+_HOLDOUT_TENTHS: tuple[Role, ...] = ("test", "pool", "validation") * 3 + ("test",)
+
+
+class Scenario(Settings):
+    """All that splits depend on, besides the dataset and the seed."""
+
+    name: Literal["mixed", "cross", "intra", "intra_cross", "holdout", "final"]
+    folds: Literal["dalpiaz", "balanced", "project"] = "balanced"
+    outer_folds: int | None = Field(None, ge=2)
+    repeats: Literal[1, 2] = 1
+    inner_folds: int = Field(10, ge=2)
+    n_folds: int = Field(10, ge=2)
+    n_train: int | None = Field(None, ge=1, strict=True)
+    n_internal: int | None = Field(None, ge=0, strict=True)
+    keep_duplicates_together: bool = True
+
+    @property
+    def used(self) -> set[str]:
+        """The settings that make a difference to this scenario."""
+        return _USES[self.name] - (set() if self.folds == "balanced" else {"outer_folds", "repeats"})
+
+    @property
+    def saves_classifier(self) -> bool:
+        return self.name in ("final", "holdout")
+
+
+@dataclass(frozen=True)
+class Split:
+    """The rows of one fitted classifier. Splits with the same `outer` share their rows from outside."""
+
+    outer: int
+    roles: Mapping[Role, tuple[str, ...]]
+
+    def ids(self, *roles: Role) -> list[str]:
+        return [row for role in roles for row in self.roles.get(role, ())]
+
+
+def make_splits(dataset: Dataset, scenario: Scenario, seed: int) -> list[Split]:
+    """Every split of a run. Raises UserError, saying what would fit, if the request cannot be met."""
+    splitter = _Splitter(dataset, scenario, seed)
+    folds = list(splitter.folds())
+    if any(not any(rows for role, rows in fold.items() if role != "test") for _, fold in folds):
+        raise UserError(f"scenario={scenario.name} leaves a fold of {dataset.name} nothing to learn from.")
+    if scenario.name == "intra" and scenario.n_internal == 0:
+        raise UserError("scenario=intra has no outside rows, so n_internal must be at least 1.")
+    _check_fits(scenario, "n_train", folds, ("train", "pool", "validation"))
+    _check_fits(scenario, "n_internal", folds, ("internal",))
+    return [splitter.subsampled(number, outer, fold) for number, (outer, fold) in enumerate(folds)]
+
+
+def _check_fits(
+    scenario: Scenario, key: str, folds: Sequence[tuple[int, Mapping[Role, Rows]]], roles: Sequence[Role]
+) -> None:
+    wanted = getattr(scenario, key)
+    if key in scenario.used and wanted:
+        most = min(sum(len(fold.get(role, ())) for role in roles) for _, fold in folds)
+        if wanted > most:
+            raise UserError(
+                f"{key}={wanted} is more than the smallest fold can give. At most {key}={most} would fit."
+            )
+
+
+def _strata(rows: Rows) -> list[tuple[str, ...]]:
+    return [tuple(row.labels.values()) for row in rows]
+
+
+@dataclass(frozen=True)
+class _Splitter:
+    dataset: Dataset
+    scenario: Scenario
+    seed: int
+
+    def folds(self) -> Iterator[tuple[int, Mapping[Role, Rows]]]:
+        """Each fold's outer number and rows by role, before `n_train` and `n_internal` apply."""
+        rows, name = self.dataset.rows, self.scenario.name
+        if name == "final":
+            yield 0, {"train": rows}
+        elif name == "holdout":
+            yield 0, self._holdout()
+        elif name == "mixed":
+            for outer, (rest, test) in enumerate(self._k_fold(rows, "n_folds", outer=0)):
+                yield outer, {"train": rest, "test": test}
+        else:
+            for outer, projects in enumerate(self._project_folds()):
+                inside = [row for row in rows if row.project in projects]
+                outside = [] if name == "intra" else self._outside(inside, projects)
+                if name == "cross" or (name == "intra_cross" and self.scenario.n_internal == 0):
+                    yield outer, {"train": outside, "test": inside}
+                    continue
+                for rest, test in self._k_fold(inside, "inner_folds", outer):
+                    yield outer, {"train": outside, "internal": rest, "test": test}
+
+    def subsampled(self, number: int, outer: int, fold: Mapping[Role, Rows]) -> Split:
+        """Take prefixes of seeded orders, so that a smaller sample is part of every larger one."""
+        roles = {role: [row.id for row in rows] for role, rows in fold.items()}
+        if self.scenario.n_train and "n_train" in self.scenario.used:
+            learned: list[Role] = [role for role in fold if role not in ("internal", "test")]
+            rows = [row for role in learned for row in fold[role]]
+            order = stratified_order(_strata(rows), derive_seed(self.seed, "n_train", outer))
+            for role in learned:
+                own = set(roles[role])
+                roles[role] = [rows[at].id for at in order[: self.scenario.n_train] if rows[at].id in own]
+        if "internal" in roles:
+            # Not stratified: a team does not know a row's class before it labels that row.
+            random.Random(derive_seed(self.seed, "n_internal", number)).shuffle(roles["internal"])
+            roles["internal"] = roles["internal"][: self.scenario.n_internal]
+        return Split(outer, {role: tuple(ids) for role, ids in roles.items() if ids})
+
+    def _project_folds(self) -> list[set[str]]:
+        sizes = Counter(row.project for row in self.dataset.rows)
+        if len(sizes) == 1 and self.scenario.name != "intra":
+            raise UserError(
+                f"scenario={self.scenario.name} needs two projects or more, and {self.dataset.name} has one. "
+                "Use scenario=mixed, or name a dataset.project_column."
+            )
+        if self.scenario.folds == "dalpiaz":
+            folds = dalpiaz_folds(sizes)
+        elif self.scenario.folds == "project" or len(sizes) == 1:
+            folds = [[project] for project in sizes]
+        else:
+            folds = balanced_folds(
+                sizes, self.scenario.outer_folds or min(10, len(sizes)), self.scenario.repeats
+            )
+        return [set(fold) for fold in folds]
+
+    def _outside(self, inside: Rows, projects: set[str]) -> Rows:
+        tested = {row.text_key for row in inside} if self.scenario.keep_duplicates_together else set()
+        outside = [r for r in self.dataset.rows if r.project not in projects and r.text_key not in tested]
+        if not outside:
+            raise UserError(f"No row of {self.dataset.name} is left to train on beside {sorted(projects)}.")
+        return outside
+
+    def _groups(self, rows: Rows) -> list[str]:
+        return [row.text_key if self.scenario.keep_duplicates_together else row.id for row in rows]
+
+    def _k_fold(self, rows: Rows, key: str, outer: int) -> Iterator[tuple[Rows, Rows]]:
+        k, groups = getattr(self.scenario, key), self._groups(rows)
+        if (distinct := len(set(groups))) < k:
+            remedy = f"At most scenario.{key}={distinct} would fit" if distinct > 1 else "That is too few"
+            raise UserError(f"scenario.{key}={k}, but a fold has only {distinct} distinct rows. {remedy}.")
+        parts = deal(_strata(rows), groups, k, derive_seed(self.seed, key, outer))
+        for tested in range(k):
+            yield (
+                [row for row, part in zip(rows, parts, strict=True) if part != tested],
+                [row for row, part in zip(rows, parts, strict=True) if part == tested],
+            )
+
+    def _holdout(self) -> Mapping[Role, Rows]:
+        rows = self.dataset.rows
+        parts = deal(
+            _strata(rows), self._groups(rows), len(_HOLDOUT_TENTHS), derive_seed(self.seed, "holdout")
+        )
+        roles: tuple[Role, ...] = ("pool", "validation", "test")
+        return {
+            role: [row for row, part in zip(rows, parts, strict=True) if _HOLDOUT_TENTHS[part] == role]
+            for role in roles
+        }

@@ -1,0 +1,73 @@
+"""Where files live, how they are named, and how they are written without ever being half there."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries conf/ and data/ inside the package; a checkout reads the live ones.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+
+
+def cache_folder(part: str) -> Path:
+    """A part of the cache. Only its owner may read it, since fits are made from confidential text."""
+    root = os.environ.get("REQCLASS_CACHE") or platformdirs.user_cache_dir("reqclass")
+    folder = Path(root).expanduser() / part
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def digest(value: Any) -> str:
+    """A hash of JSON-like data that is the same in every process."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def hash_files(folder: Path, patterns: Iterable[str]) -> str:
+    """A hash of the names and contents of the matching files."""
+    hashes = {}
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        with path.open("rb") as file:
+            hashes[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(hashes)
+
+
+def derive_seed(*parts: object) -> int:
+    """A seed for one purpose, so that no random choice depends on which others were made before it."""
+    return int(digest(parts)[:8], 16)
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """Yield a place to write a file or folder, which becomes `path` once complete. One writer at a time."""
+    draft = path.with_name(f".{path.name}.draft")
+    remove(draft)
+    try:
+        yield draft
+        if draft.is_dir():
+            remove(path)
+        draft.replace(path)
+    finally:
+        remove(draft)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with atomically(path) as draft:
+        draft.write_text(json.dumps(value, indent=1, ensure_ascii=False, allow_nan=False), "utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text("utf-8"))
