@@ -1,24 +1,24 @@
-"""Time NoRBERT's training steps beside a plain Hugging Face loop, on the same batches in the same run.
+"""Time NoRBERT's training steps beside a plain Hugging Face loop: same batches, same process, in turns.
 
-python benchmarks/training_step.py [--dataset promise_nfr] [--rounds 3]
+Takes train.py's settings, as in: python benchmarks/training_step.py dataset=secreq
 """
 
-import argparse
-import statistics
+import sys
 import time
 
 import torch
-import yaml
-from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from reqclass.data.loading import load_dataset
-from reqclass.methods.contract import Example, Observer, Setup, build_method
+from reqclass.app.terminal import silence_libraries
+from reqclass.experiment.config import compose_request
+from reqclass.experiment.job import plan_job
+from reqclass.methods.contract import Example, Observer
 from reqclass.methods.training import Batches
-from reqclass.models.checkpoint import find_checkpoint
-from reqclass.models.hardware import choose_hardware, flops_per_second
-from reqclass.models.pretrained import matrix_weights
-from reqclass.scenarios.splits import Scenario, make_splits
-from reqclass.storage import BUNDLED
+from reqclass.models.hardware import flops_per_second
+from reqclass.models.pretrained import matrix_weights, pretrained_tokenizer
+
+SETTING = ["dataset=promise_nfr", "scenario=mixed", "n_train=128", "keep_duplicates_together=false"]
+FOLDS = 3  # one epoch of each
 
 
 class StepClock(Observer):
@@ -33,53 +33,62 @@ class StepClock(Observer):
         return (self.ticks[-1] - self.ticks[0]) / (len(self.ticks) - 1)
 
 
-def plain_loop(examples, setup, recipe, seed):
-    """fp32, padded to the longest row of each batch, with PyTorch's default AdamW."""
-    folder, device = setup.checkpoint.folder, setup.hardware.device
+def batches(method, examples, seed):
+    classes = [method.setup.classes.index(example.label) for example in examples]
+    texts = [example.text for example in examples]
+    return Batches(texts, classes, method.settings.batch_size, torch.Generator().manual_seed(seed))
+
+
+def plain_loop(method, examples, seed):
+    """fp32, padded to the longest row of each batch, with the libraries' default attention and AdamW."""
+    folder, device, recipe = method.setup.checkpoint.folder, method.setup.hardware.device, method.settings
     tokenizer = AutoTokenizer.from_pretrained(folder)
-    model = AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(setup.classes))
+    model = AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(method.setup.classes))
     model.to(device).train()
-    optimizer = torch.optim.AdamW(model.parameters(), 2e-5, weight_decay=recipe["weight_decay"])
-    classes = [setup.classes.index(example.label) for example in examples]
-    shuffler, clock = torch.Generator().manual_seed(seed), StepClock()
-    for texts, labels in Batches([e.text for e in examples], classes, recipe["batch_size"], shuffler):
-        inputs = tokenizer(texts, padding=True, truncation=True, max_length=128, return_tensors="pt")
+    optimizer = torch.optim.AdamW(model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay)
+    clock = StepClock()
+    for texts, labels in batches(method, examples, seed):
+        inputs = tokenizer(
+            texts, padding=True, truncation=True, max_length=recipe.max_length, return_tensors="pt"
+        )
         loss = model(**inputs.to(device), labels=labels.to(device)).loss
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
-        loss.item()
-        clock.progress(0)
+        clock.progress(loss.item())  # reading the loss waits for the device
     return clock.seconds_per_step()
 
 
-def ours(examples, setup, recipe, seed):
+def reqclass_loop(method, examples, seed):
     clock = StepClock()
-    build_method(recipe, setup).fit(examples, seed, clock)
+    method.fit(examples, seed, clock)
     return clock.seconds_per_step()
+
+
+def products_at_peak(method, examples, seed):
+    """The time for a step's matrix products alone: all layers, forward and backward, without padding."""
+    folder = method.setup.checkpoint.folder
+    tokenizer = pretrained_tokenizer(folder, method.settings.max_length)
+    tokens = [sum(map(len, tokenizer(texts))) for texts, _ in batches(method, examples, seed)][1:]
+    return 6 * matrix_weights(folder) * sum(tokens) / len(tokens) / flops_per_second(method.setup.hardware)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--dataset", default="promise_nfr")
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
+    silence_libraries()
+    job = plan_job(compose_request("train", [*SETTING, "method.epochs=1", *sys.argv[1:]]))
+    target = job.dataset.task.targets[0].name
+    method = job.method(target)
+    seconds = dict.fromkeys([plain_loop, reqclass_loop, products_at_peak], 0.0)
+    for seed, split in enumerate(job.splits[:FOLDS]):
+        rows = [job.dataset.by_id[row] for row in split.ids("train")]
+        examples = [Example(row.text, row.labels[target]) for row in rows]
+        for side in seconds:
+            seconds[side] += side(method, examples, seed) / FOLDS
 
-    entry = yaml.safe_load((BUNDLED / f"data/dataset/{arguments.dataset}.yaml").read_text())
-    dataset = load_dataset(entry["dataset"], "fr_nfr")
-    recipe = yaml.safe_load((BUNDLED / "conf/method/norbert.yaml").read_text())["method"]
-    recipe |= {"epochs": 1, "max_length": 128}
-    setup = Setup(
-        dataset.task.classes["fr_nfr"], find_checkpoint("google-bert/bert-base-uncased"), choose_hardware()
-    )
-    splits = make_splits(dataset, Scenario(name="mixed", n_train=128, keep_duplicates_together=False), seed=0)
-    for seed, split in enumerate(splits[: arguments.rounds]):
-        examples = [
-            Example(dataset.by_id[i].text, dataset.by_id[i].labels["fr_nfr"]) for i in split.ids("train")
-        ]
-        print([side(examples, setup, recipe, seed) for side in (plain_loop, ours)])
+    hardware = method.setup.hardware
+    print(f"{hardware.device}, {hardware.precision}, {flops_per_second(hardware) / 1e9:.0f} GFLOP/s")
+    for side, value in seconds.items():
+        print(f"{side.__name__:17} {value:6.2f} s a step  {seconds[plain_loop] / value:5.2f}x")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,3 @@ defaults:
   - override hydra/hydra_logging: none
 
 classifier: ???  # the classifier folder of a run with scenario=final or holdout
-
-hydra:
-  searchpath: ["file://${bundled:data}"]  # the dataset catalogue

@@ -26,6 +26,3 @@ scenario:
 model:
   name: null  # on the Hugging Face hub, or a folder
   revision: null  # null: the version on disk, else the newest
-
-hydra:
-  searchpath: ["file://${bundled:data}"]  # the dataset catalogue

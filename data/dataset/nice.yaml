@@ -31,3 +31,5 @@ dataset:
     usability: Usability (US)
   repairs:
     - ["^'|'$", ""]  # texts are wrapped in single quotes
+    - ['â€[œ\x9d]', '"']  # UTF-8 that was once read as Windows-1252
+    - ['â€“', "-"]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from rich import box
@@ -13,6 +14,7 @@ from reqclass.experiment.config import Request
 from reqclass.experiment.fitting import estimate_seconds
 from reqclass.experiment.job import Job, plan_job, plan_jobs
 from reqclass.experiment.runner import run_job
+from reqclass.experiment.tracking import configured_store
 
 _SECONDS_BETWEEN_LOG_LINES = 60
 _SHOWN = {"macro_f1": "macro-F1", "weighted_f1": "weighted F1", "accuracy": "accuracy", "mcc": "MCC"}
@@ -21,7 +23,7 @@ _SHOWN = {"macro_f1": "macro-F1", "weighted_f1": "weighted F1", "accuracy": "acc
 class Study:
     def __init__(self, requests: Sequence[Request]) -> None:
         self._requests, self._jobs = list(requests), plan_jobs(requests)
-        self._results: dict[str, tuple[Job, Request, dict[str, Any]]] = {}
+        self._results: dict[tuple[Path, str], tuple[Job, Request, dict[str, Any]]] = {}
         self.dry_run = all(job.dry_run for job in self._jobs)
         self._seconds, self._done = estimate_seconds(self._jobs), 0.0
         self._announce()
@@ -41,9 +43,10 @@ class Study:
 
     def run(self, request: Request) -> None:
         job = self._jobs[self._requests.index(request)] if request in self._requests else plan_job(request)
-        if not job.dry_run and job.hash not in self._results:
+        key = job.folder.path, job.config["experiment"]  # jobs that differ only in an unused setting share it
+        if not job.dry_run and key not in self._results:
             self._bar.start()
-            self._results[job.hash] = job, request, run_job(job, self._advance)
+            self._results[key] = job, request, run_job(job, self._advance)
 
     def close(self) -> None:
         """Show the results of the jobs that finished."""
@@ -57,7 +60,7 @@ class Study:
         self._results.clear()
 
     def _announce(self) -> None:
-        jobs = {job.hash: job for job in self._jobs}.values()
+        jobs = {job.folder.path: job for job in self._jobs}.values()
         config = self._jobs[0].config
         where = f" on {config['device']} in {config['precision']}" if "device" in config else ""
         work = f"{_count(len(jobs), 'run')}, {_count(sum(len(job.splits) for job in jobs), 'fold')}"
@@ -67,6 +70,8 @@ class Study:
             say(f"Scoring {_count(sum(len(job.dataset.rows) for job in jobs), 'row')}{where}.")
         else:
             say(f"{work}: about {_duration(self._seconds)}{where}.")
+        if store := configured_store():
+            say(f"Run files, with the requirements' text, go to MLFLOW_TRACKING_URI: {store}")
 
     def _advance(self, seconds: float) -> None:
         self._bar.advance(self._task, seconds)
@@ -97,7 +102,8 @@ def _settings(request: Request) -> dict[str, str]:
         value: Any = request.values
         for part in key.split("."):
             value = value.get(part) if isinstance(value, dict) else None
-        settings[key] = str(value.get("name", value) if isinstance(value, dict) else value).split("/")[-1]
+        shown = str(value.get("name", value) if isinstance(value, dict) else value)
+        settings[key] = shown.split("/")[-1] if key == "model" else shown
     return settings
 
 

@@ -33,8 +33,12 @@ def silence_libraries() -> None:
 def errors_as_one_line() -> Iterator[None]:
     try:
         yield
-    except (UserError, HydraException, OmegaConfBaseException, OSError) as error:
-        if os.environ.get("REQCLASS_DEBUG"):
+    except (UserError, HydraException, OmegaConfBaseException, OSError, ValueError) as error:
+        # Hydra reports "scenario=10" as a plain ValueError. Any other is a fault, with a traceback.
+        foreseen = not isinstance(error, ValueError) or isinstance(error, OmegaConfBaseException)
+        if os.environ.get("REQCLASS_DEBUG") or not (
+            foreseen or str(error).startswith("Config group override")
+        ):
             raise
         sys.exit(f"Error: {' '.join(_explain(error).split())}")
     except KeyboardInterrupt:
@@ -50,11 +54,12 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OverrideParseException):
         key, _, value = error.override.partition("=")
         return (
-            f"Cannot read {error.override!r}. Write KEY=VALUE, and quote a value that holds non-ASCII letters, "
-            f"brackets or '=' twice: \"{key}='{value or 'VALUE'}'\"."
+            f"Cannot read {error.override!r}. Write KEY=VALUE, and quote a value that holds non-ASCII "
+            f"letters, brackets or '=' twice: \"{key}='{value or 'VALUE'}'\"."
         )
     if first.startswith("Could not override"):
-        return f"{first.partition('. ')[0].rstrip('.')}: there is no such setting here. --help lists them."
+        attempt = first.partition(". ")[0].rstrip(".")
+        return f"{attempt}: no such setting. --help lists them; under -m, every job must have it."
     if first.startswith("Ambiguous value"):
         return f"{first}. To run each value, add -m; if the comma is part of the value, quote it twice."
     return first if isinstance(error, HydraException | OmegaConfBaseException) else str(error)

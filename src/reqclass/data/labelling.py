@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from reqclass.data.requirements import Dataset, Requirement
-from reqclass.data.tasks import TASKS, Target, Task, custom_task, spelling_key, subclasses_in
+from reqclass.data.tasks import SUBCLASSES, TASKS, Target, Task, custom_task, spelling_key, subclasses_in
 from reqclass.errors import UserError
 
 MAIN_CLASS = "class"  # a row's one main class, from which most tasks follow
@@ -95,7 +95,10 @@ def _task_from_labels(name: str, records: Sequence[Record]) -> Task:
 def _unknown_labels(name: str, task: Task, unknown: Counter[str]) -> str:
     shown = ", ".join(f"{label!r} ({count}x)" for label, count in unknown.most_common(10))
     more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
-    classes = ", ".join(dict.fromkeys(label for target in task.targets for label in target.classes))
+    if task.name == "nfr_multilabel":
+        classes = f"{', '.join(SUBCLASSES)} and functional (or yes and no, in a column per subclass)"
+    else:
+        classes = ", ".join(dict.fromkeys(label for target in task.targets for label in target.classes))
     return (
         f"{name} has labels that task={task.name} does not know: {shown}{more}. "
         f"Its classes are {classes}; map yours with 'dataset.label_map={{YOURS:CLASS}}'."

@@ -4,11 +4,12 @@ import csv
 import io
 import itertools
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from reqclass.data.labelling import MAIN_CLASS, Record
 from reqclass.data.tasks import TASKS, spelling_key
@@ -39,9 +40,8 @@ def read_user_file(file: UserFile, task: str) -> list[Record]:
     labels_at = _label_positions(path, header, file, task)
     renamed = {spelling_key(str(old)): str(new) for old, new in (file.label_map or {}).items()}
 
-    ids = [] if id_at is None else [row[id_at] for _, row in rows]
-    if len(set(ids) - {""}) < len(rows):
-        ids = [str(number) for number in range(1, len(rows) + 1)]
+    ids = [str(number) if id_at is None else row[id_at] for number, (_, row) in enumerate(rows, 1)]
+    copies = Counter(ids)
     records = []
     projects: dict[str, str] = {}
     for row_id, (line, row) in zip(ids, rows, strict=True):
@@ -51,7 +51,8 @@ def read_user_file(file: UserFile, task: str) -> list[Record]:
             raise UserError(f"{path}, line {line}: the project is empty.")
         # "Rail" and "rail" as two projects would put one project on both sides of a split.
         project = projects.setdefault(project.casefold(), project)
-        records.append(Record(row_id, project, row[text_at], cells))
+        unique_id = row_id if row_id and copies[row_id] == 1 else f"{row_id} (line {line})".strip()
+        records.append(Record(unique_id, project, row[text_at], cells))
     return records
 
 
@@ -94,12 +95,10 @@ def _text(path: Path) -> str:
         raise UserError(f"dataset.path: there is no file {path}.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    text = charset_normalizer.from_path(
-        path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=0.5
-    ).best()
-    if text is None:
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:  # such as a workbook
         raise UserError(f"{path} is not a CSV file in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8 CSV.")
-    return unicodedata.normalize("NFC", str(text))
+    return unicodedata.normalize("NFC", text)
 
 
 def _rows(path: Path, content: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
+from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.plugins import Plugins
+from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue
 
@@ -15,7 +18,15 @@ from reqclass.storage import BUNDLED
 CONFIG_DIR = str(BUNDLED / "conf")
 OUTPUTS = "outputs"
 
-OmegaConf.register_new_resolver("bundled", lambda name: str(BUNDLED / name))
+
+class _Catalogue(SearchPathPlugin):
+    """Makes data/dataset a config group, so that one file is all there is to a dataset."""
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        search_path.append("reqclass", f"file://{BUNDLED / 'data'}")
+
+
+Plugins.instance().register(_Catalogue)
 OmegaConf.register_new_resolver("sweep_folder", lambda folder: OUTPUTS if folder is None else str(folder))
 OmegaConf.register_new_resolver(
     "if_model",

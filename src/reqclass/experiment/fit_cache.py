@@ -1,6 +1,7 @@
 """Fits on outside rows, kept on disk for other inner folds and later jobs."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,10 +15,13 @@ from reqclass.storage import atomically, cache_folder, remove
 
 DEFAULT_LIMIT_GB = 20
 _DESCRIPTION = "description.txt"
+_OWN_FOLDER = re.compile(r"\.?([0-9a-f]{64})(\.draft)?")  # nothing else is ever removed
+_STARTED = datetime.now()
 
 
 @dataclass(frozen=True)
 class Entry:
+    key: str
     folder: Path
     description: str
     size: int
@@ -25,7 +29,7 @@ class Entry:
 
 
 class FitCache:
-    """A folder per fit. Past the limit, the fits that were used longest ago go first."""
+    """A folder per fit, named by a digest, within a limit on their total size."""
 
     def __init__(self) -> None:
         self.folder = cache_folder("fits")
@@ -58,25 +62,27 @@ class FitCache:
     def entries(self) -> list[Entry]:
         """Least recently used first. Includes what a killed job left half written."""
         entries = []
-        for folder in filter(Path.is_dir, self.folder.iterdir()):
+        for folder in self.folder.iterdir():
+            if not (own := _OWN_FOLDER.fullmatch(folder.name)):
+                continue
             with suppress(FileNotFoundError):  # another job removed it meanwhile
                 size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
                 named = folder / _DESCRIPTION
                 description = named.read_text("utf-8") if named.exists() else "incomplete"
-                entries.append(
-                    Entry(folder, description, size, datetime.fromtimestamp(folder.stat().st_mtime))
-                )
+                last_used = datetime.fromtimestamp(folder.stat().st_mtime)
+                entries.append(Entry(own[1], folder, description, size, last_used))
         return sorted(entries, key=lambda entry: entry.last_used)
 
     def shrink(self, limit: int) -> list[Entry]:
         """Remove fits until the rest are within `limit` bytes, sparing those in use. Returns the removed."""
         entries, removed = self.entries(), []
         size = sum(entry.size for entry in entries)
-        for entry in entries:
+        # A multirun walks its fits in a cycle, so dropping its oldest would always drop the next one needed.
+        earlier = [entry for entry in entries if entry.last_used < _STARTED]
+        for entry in [*earlier, *reversed(entries[len(earlier) :])]:
             if size <= limit:
                 break
-            key = entry.folder.name.removeprefix(".").removesuffix(".draft")
-            with suppress(Timeout), self._lock(key).acquire(blocking=False):
+            with suppress(Timeout), self._lock(entry.key).acquire(blocking=False):
                 remove(entry.folder)
                 size -= entry.size
                 removed.append(entry)

@@ -8,18 +8,19 @@ from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+from safetensors import SafetensorError
+
 from reqclass.errors import UserError
 from reqclass.experiment.fit_cache import FitCache
 from reqclass.experiment.job import Job
 from reqclass.experiment.run_folder import FitResult
 from reqclass.methods.contract import Example, Method, Observer
 from reqclass.methods.saved import DAMAGE, target_folder
-from reqclass.scenarios.splits import Role, Split
+from reqclass.scenarios.splits import OUTSIDE, Role, Split
 from reqclass.storage import atomically, derive_seed, digest, read_json, write_json
 
 Advance = Callable[[float], None]  # told of finished work, in the seconds that it was estimated at
 
-_OUTSIDE: tuple[Role, ...] = ("train", "pool", "validation")
 _SECONDS_PER_SAVED_ROW = 0.05  # a saved classifier is not loaded just to estimate, so any constant serves
 
 
@@ -107,8 +108,9 @@ class FoldGroup:
                 fitted = self._method.fit(self._outside, self._seed("outer", self._outer), observer)
             parts = [self.job.dataset.name, self.target, self.job.config["method"]["name"]]
             description = f"{' '.join(parts)} seed={self.job.config['seed']} project fold {self._outer}"
-            with cache.adding(self._key, description) as draft:
-                fitted.save(draft)
+            # A full disk must not cost the fit just made.
+            with suppress(OSError, SafetensorError), cache.adding(self._key, description) as draft:
+                fitted.save_for_continuing(draft)
                 write_json(draft / "result.json", asdict(result))
         return fitted, result
 
@@ -126,7 +128,7 @@ class FoldGroup:
 
     @cached_property
     def _outside(self) -> list[Example]:
-        return self._examples(self.folds[0][1], _OUTSIDE)
+        return self._examples(self.folds[0][1], OUTSIDE)
 
     @cached_property
     def _key(self) -> str:
@@ -146,7 +148,7 @@ class FoldGroup:
         return [Example(by_id[i].text, by_id[i].labels[self.target], r) for r in roles for i in split.ids(r)]
 
     def _own_examples(self, split: Split) -> list[Example]:
-        return self._examples(split, ("internal",) if self._shares_fit else (*_OUTSIDE, "internal"))
+        return self._examples(split, ("internal",) if self._shares_fit else (*OUTSIDE, "internal"))
 
     def _test_texts(self, split: Split) -> list[str]:
         return [self.job.dataset.by_id[row].text for row in split.ids("test")]
@@ -183,5 +185,5 @@ def _is_finished(job: Job, fold: int, target: str) -> bool:
 def estimate_seconds(jobs: Sequence[Job]) -> float:
     """The time that the jobs' unfinished work would take, one after the other, on this machine."""
     counted: set[str] = set()
-    distinct = {job.hash: job for job in jobs}.values()
+    distinct = {job.folder.path: job for job in jobs}.values()
     return sum(group.seconds(counted) for job in distinct for group in unfinished(job))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -19,8 +20,8 @@ from reqclass.methods.contract import Method, Setup, build_method, method_type
 from reqclass.methods.saved import SavedClassifier
 from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.hardware import Device, Precision, choose_hardware
-from reqclass.scenarios.splits import Scenario, Split, make_splits
-from reqclass.storage import digest
+from reqclass.scenarios.splits import OUTSIDE, Scenario, Split, make_splits
+from reqclass.storage import digest, hash_files
 
 _LIBRARIES = (
     "reqclass",
@@ -83,10 +84,6 @@ class Job:
     classifier: SavedClassifier | None = None
 
     @property
-    def name(self) -> str:
-        return str(self.config["run"]["name"])
-
-    @property
     def hash(self) -> str:
         return str(self.config["run"]["hash"])
 
@@ -130,12 +127,14 @@ def _plan_training(request: Request) -> Job:
     config = {
         "scenario": {key: value for key, value in used.items() if key not in _SPLIT_KEYS},
         **{key: value for key, value in used.items() if key in _SPLIT_KEYS},
+        "splits": digest([split.roles for split in splits]),  # finished folds are matched to rows by position
         "seed": asked.seed,
         "oversample": asked.oversample,
         "method": asked.method,
     }
 
-    shared: dict[str, Any] = {"oversample": asked.oversample}
+    uses_per_text = len(dataset.task.targets) * _uses_per_row(splits)
+    shared: dict[str, Any] = {"oversample": asked.oversample, "uses_per_text": uses_per_text}
     build_method(asked.method, Setup(()))  # a bad setting is refused before any download
     if method_type(asked.method).uses_model:
         if not asked.model.name:
@@ -155,6 +154,13 @@ def _plan_training(request: Request) -> Job:
     words = [scenario.name, asked.method["name"], *model, *sizes, f"seed{asked.seed}"]
     config, folder = _identify(request, asked, dataset, config, words)
     return Job(config, folder, dataset, splits, method, asked.dry_run, request.given & ignored, scenario)
+
+
+def _uses_per_row(splits: Sequence[Split]) -> float:
+    """In how many fits and predictions the average row takes part. Inner folds share their outside fit."""
+    outside = {split.outer: split.ids(*OUTSIDE) for split in splits}.values()
+    uses = [row for ids in [*outside, *(split.ids("internal", "test") for split in splits)] for row in ids]
+    return len(uses) / len(set(uses))
 
 
 def _plan_evaluation(request: Request) -> Job:
@@ -187,6 +193,13 @@ def _plan_evaluation(request: Request) -> Job:
     )
 
 
+@cache
+def _versions() -> dict[str, str]:
+    """With a hash of the code that fits, so that editing a method in a checkout never meets old results."""
+    code = hash_files(Path(__file__).parents[1], ["methods/*.py", "models/*.py", "scenarios/sampling.py"])
+    return {library: version(library) for library in _LIBRARIES} | {"method_code": code[:12]}
+
+
 def _identify(
     request: Request, asked: _Common, dataset: Dataset, settings: dict[str, Any], words: Sequence[str]
 ) -> tuple[dict[str, Any], RunFolder]:
@@ -195,9 +208,9 @@ def _identify(
         "dataset": {"name": asked.dataset["name"], "hash": dataset.hash},
         "task": {"name": dataset.task.name},
         **settings,
-        "versions": {library: version(library) for library in _LIBRARIES},
+        "versions": _versions(),
     }
-    run_hash = digest(config)[:12]
+    run_hash = digest([config, FORMAT])[:12]
     name = re.sub(r"[^\w-]+", "_", "-".join([Path(dataset.name).stem[:30], dataset.task.name, *words]))[:150]
     if asked.dataset["name"] == "file":  # where the rows came from; only the rows themselves count above
         config["dataset"] |= asked.dataset

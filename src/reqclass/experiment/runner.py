@@ -8,8 +8,10 @@ from reqclass.experiment.job import Job
 from reqclass.experiment.run_folder import FitResult
 from reqclass.experiment.tracking import tracked
 from reqclass.methods.saved import Manifest, fingerprint, write_manifest
-from reqclass.metrics.predictions import predictions_for, read_predictions, write_predictions
+from reqclass.metrics.predictions import Prediction, predictions_for, read_predictions, write_predictions
 from reqclass.metrics.scores import score_targets
+from reqclass.models.hardware import explaining_lack_of_memory
+from reqclass.scenarios.splits import OUTSIDE
 from reqclass.storage import remove, write_json
 
 Results = Mapping[tuple[int, str], FitResult]  # by fold and target
@@ -28,9 +30,10 @@ def run_job(job: Job, advance: Advance = lambda seconds: None) -> dict[str, Any]
         for (fold, target), result in results.items():
             tracker.log_curves(fold, target, result)
         for group in unfinished(job):
-            for fold, result in group.run(advance):
-                results[fold, group.target] = result
-                tracker.log_curves(fold, group.target, result)
+            with explaining_lack_of_memory():
+                for fold, result in group.run(advance):
+                    results[fold, group.target] = result
+                    tracker.log_curves(fold, group.target, result)
 
         if job.saves_classifier:
             _complete_classifier(job)
@@ -42,7 +45,8 @@ def run_job(job: Job, advance: Advance = lambda seconds: None) -> dict[str, Any]
 
 
 def _write_predictions(job: Job, results: Results) -> None:
-    task, predictions = job.dataset.task, []
+    task = job.dataset.task
+    predictions: list[Prediction] = []
     for fold, split in enumerate(job.splits):
         for at, row in enumerate(split.ids("test")):
             probabilities = {t.name: results[fold, t.name].probabilities[at] for t in task.targets}
@@ -83,9 +87,7 @@ def _complete_classifier(job: Job) -> None:
         dataset=dataset.name,
         credit=dataset.credit,
         versions=job.config["versions"],
-        trained_on=sorted(
-            fingerprint(dataset.by_id[row]) for row in job.splits[0].ids("train", "pool", "validation")
-        ),
+        trained_on=sorted(fingerprint(dataset.by_id[row]) for row in job.splits[0].ids(*OUTSIDE)),
     )
     write_manifest(draft, manifest)
     draft.rename(job.folder.classifier)

@@ -72,11 +72,22 @@ def tracked(config: Mapping[str, Any]) -> Iterator[Tracker]:
         finally:
             client.set_terminated(run_id, status)
     except MlflowException as error:
-        cause = re.sub(r"//[^/\s]*@", "//", error.message)  # a tracking address may hold a password
+        cause = _without_password(error.message)
         raise UserError(f"MLflow: {cause} Finished folds are kept; the same command resumes.") from error
 
 
+def configured_store() -> str | None:
+    """The store that the user named in place of the working folder's, fit for showing."""
+    uri = os.environ.get("MLFLOW_TRACKING_URI")
+    return _without_password(uri) if uri else None
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"//[^/\s]*@", "//", text)
+
+
 def _open_run(config: Mapping[str, Any]) -> tuple[MlflowClient, str | None]:
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default is silent for minutes
     name, run = config["experiment"], config["run"]
     # Jobs that start together would race to create the database and the experiment.
     with FileLock("mlflow.db.lock"):

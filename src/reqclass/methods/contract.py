@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,7 @@ class Setup:
     checkpoint: Checkpoint | None = None
     hardware: Hardware = field(default_factory=Hardware)
     oversample: bool = False
+    uses_per_text: float = 1  # in how many fits and predictions of the run; for time estimates only
 
 
 class Observer:
@@ -90,11 +91,15 @@ class Method(ABC, Generic[S]):
 
     @abstractmethod
     def save(self, folder: Path) -> None:
-        """Write what was learned into an existing folder, as JSON and safetensors."""
+        """Write all that predicting needs, and no training row, into a folder as JSON and safetensors."""
+
+    def save_for_continuing(self, folder: Path) -> None:
+        """Write all that continuing needs besides the checkpoint. Only the user's own cache gets this."""
+        self.save(folder)
 
     @abstractmethod
     def load(self, folder: Path) -> Self:
-        """The classifier that `save` wrote, given the same settings. It needs no checkpoint."""
+        """The classifier that either way of saving wrote, given the same settings."""
 
     def fit_seconds(self, examples: Sequence[Example]) -> float:
         """About how long fitting or continuing would take here."""
@@ -125,12 +130,12 @@ class Method(ABC, Generic[S]):
 
 
 def method_type(config: Mapping[str, Any]) -> type[Method[Any]]:
-    """The class that a method's config names. Only this package's modules count: configs may be a stranger's."""
+    """The class that a config names. Only this package's modules count, as it may be a stranger's."""
     package, module = importlib.import_module("reqclass.methods"), config.get("module")
-    if module in {found.name for found in pkgutil.iter_modules(package.__path__)}:
-        kind: type[Method[Any]] | None
-        if kind := getattr(importlib.import_module(f"{package.__name__}.{module}"), "METHOD", None):
-            return kind
+    if module in {each.name for each in pkgutil.iter_modules(package.__path__)}:
+        found = importlib.import_module(f"{package.__name__}.{module}")
+        if hasattr(found, "METHOD"):
+            return cast(type[Method[Any]], found.METHOD)
     raise UserError(f"method.module={module} is not a method of this version of reqclass.")
 
 

@@ -28,6 +28,9 @@ class Dora(FineTune[DoraSettings]):
     _PASSES: ClassVar[float] = 2.4
     _TOKENS_PER_STEP: ClassVar[float] = 200
 
+    def save_for_continuing(self, folder: Path) -> None:
+        self._save_learned(folder)
+
     def load(self, folder: Path) -> Self:
         loaded = super().load(folder)
         set_peft_model_state_dict(loaded.network.encoder.backbone, load_file(folder / "adapter.safetensors"))
@@ -50,10 +53,13 @@ class Dora(FineTune[DoraSettings]):
     def _encoder_for_inference(self) -> Encoder:
         return self._without_adapter(merge=True)
 
-    def _save_encoder(self, folder: Path) -> None:
+    def _encoder_to_save(self) -> Encoder:
+        return self._without_adapter(merge=False)
+
+    def _save_learned(self, folder: Path) -> None:
+        super()._save_learned(folder)
         adapter = get_peft_model_state_dict(self.network.encoder.backbone, save_embedding_layers=False)
         save_file(adapter, folder / "adapter.safetensors")
-        self._without_adapter(merge=False).backbone.save_pretrained(folder / "encoder")
 
     def _without_adapter(self, merge: bool) -> Encoder:
         encoder = copy.deepcopy(self.network.encoder)

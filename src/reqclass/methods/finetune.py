@@ -1,6 +1,7 @@
-"""Fine-tune all weights: NoRBERT (Hey, Keim, Koziolek and Tichy 2020) and Eltahier, Dawood and Saeed (2025)."""
+"""Fine-tune all weights: NoRBERT (Hey et al. 2020) and Eltahier et al. (2025)."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import ClassVar, TypeVar
 
 from pydantic import Field
@@ -12,6 +13,7 @@ from reqclass.methods.training import train
 from reqclass.scenarios.sampling import deal
 
 _FEWEST_VALIDATION_ROWS = 5  # fewer cannot tell epochs apart
+_FASTEST_STEP = 0.02  # seconds; on a GPU, issuing the operations takes longer than their arithmetic
 
 
 class FineTuneSettings(NeuralSettings):
@@ -48,17 +50,18 @@ class FineTune(NeuralMethod[F]):
         share, texts = self.settings.validation_share, [text_key(example.text) for example in examples]
         if share * len(set(texts)) < _FEWEST_VALIDATION_ROWS:
             return examples, []
-        n_parts = round(1 / share)
+        held, n_parts = Fraction(share).limit_denominator(100).as_integer_ratio()
         parts = deal([example.label for example in examples], texts, n_parts, seed)
         return (
-            [example for example, part in zip(examples, parts, strict=True) if part != n_parts - 1],
-            [example for example, part in zip(examples, parts, strict=True) if part == n_parts - 1],
+            [example for example, part in zip(examples, parts, strict=True) if part < n_parts - held],
+            [example for example, part in zip(examples, parts, strict=True) if part >= n_parts - held],
         )
 
     def fit_seconds(self, examples: Sequence[Example]) -> float:
         rows = self._tokens([example.text for example in self._as_trained_on(examples, seed=0)])
         tokens = self._PASSES * self.settings.epochs * sum(map(len, rows))
-        return 0.5 + self._forward_seconds(tokens + self._TOKENS_PER_STEP * self.settings.steps(len(rows)))
+        steps = self.settings.steps(len(rows))
+        return 0.5 + max(self._forward_seconds(tokens + self._TOKENS_PER_STEP * steps), _FASTEST_STEP * steps)
 
 
 METHOD = FineTune

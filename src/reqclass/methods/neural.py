@@ -92,15 +92,19 @@ class NeuralMethod(Method[N]):
         return probabilities
 
     def save(self, folder: Path) -> None:
-        self._save_encoder(folder)
+        self._encoder_to_save().backbone.save_pretrained(folder / "encoder")
         self._tokenizer.save(folder / "encoder")
-        save_file(self.network.head.state_dict(), folder / "head.safetensors")
-        write_json(folder / "head.json", {"pooling": self.network.encoder.pooling})
+        self._save_learned(folder)
 
     def load(self, folder: Path) -> Self:
         loaded = copy.copy(self)
-        loaded._saved_tokenizer = Tokenizer(folder / "encoder", self.settings.max_length)
-        loaded.network = self._new_network(folder / "encoder", read_json(folder / "head.json")["pooling"])
+        head = read_json(folder / "head.json")
+        if self.setup.checkpoint and not head["own_encoder"]:
+            encoder = self.setup.checkpoint.folder
+        else:
+            encoder = folder / "encoder"
+            loaded._saved_tokenizer = Tokenizer(encoder, self.settings.max_length)
+        loaded.network = self._new_network(encoder, head["pooling"])
         loaded.network.head.load_state_dict(load_file(folder / "head.safetensors"))
         return loaded
 
@@ -111,14 +115,22 @@ class NeuralMethod(Method[N]):
         return self._tokenizer.count_truncated(self._prepared(texts))
 
     def _new_network(self, folder: Path, pooling: Pooling) -> Network:
-        encoder = Encoder(folder, pooling, self.setup.hardware)
-        return Network(encoder, self.settings.dropout, len(self.setup.classes))
+        return Network(self._new_encoder(folder, pooling), self.settings.dropout, len(self.setup.classes))
+
+    def _new_encoder(self, folder: Path, pooling: Pooling) -> Encoder:
+        return Encoder(folder, pooling, self.setup.hardware)
 
     def _encoder_for_inference(self) -> Encoder:
         return self.network.encoder
 
-    def _save_encoder(self, folder: Path) -> None:
-        self.network.encoder.backbone.save_pretrained(folder / "encoder")
+    def _encoder_to_save(self) -> Encoder:
+        return self.network.encoder
+
+    def _save_learned(self, folder: Path) -> None:
+        """Save all that lies outside the encoder's own weights."""
+        save_file(self.network.head.state_dict(), folder / "head.safetensors")
+        head = {"pooling": self.network.encoder.pooling, "own_encoder": (folder / "encoder").is_dir()}
+        write_json(folder / "head.json", head)
 
     def _batches(self, inputs: Sequence[object], examples: Sequence[Example], seed: int | None) -> Batches:
         shuffler = None if seed is None else torch.Generator().manual_seed(seed)

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from scipy.special import softmax
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
-from reqclass.errors import Settings
+from reqclass.errors import Settings, UserError
 from reqclass.methods.contract import UNOBSERVED, Example, Method, Observer, Probabilities
 
 _HASHES = 2**22
@@ -26,59 +27,63 @@ class TfidfSettings(Settings):
     internal_weight: float = Field(gt=0)
 
 
+@dataclass(frozen=True)
+class _Rows:
+    counts: Any  # sparse: a row per text, a column per hashed n-gram
+    classes: NDArray[np.int64]
+    weights: NDArray[np.float64]
+
+
 class Tfidf(Method[TfidfSettings]):
-    """Continuing is a refit, so the training rows are kept: as counts of hashed n-grams, not as text."""
+    """Continuing refits on all rows. Their counts would give the texts away, so `save` leaves them out."""
 
     settings_type = TfidfSettings
     uses_model = False
 
-    _counts: Any
-    _seen: NDArray[np.int64]
-    _weighting: Any
-    _labels: NDArray[np.int64]
-    _row_weights: NDArray[np.float64]
-    _coefficients: NDArray[np.float64]
-    _intercepts: NDArray[np.float64]
+    _model: dict[str, NDArray[Any]]
+    _rows: _Rows | None = None
 
     def fit(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
-        rows = self._as_trained_on(examples, seed)
-        counts = self._count([row.text for row in rows])
-        return self._with_rows(counts, np.array(self._class_numbers(rows)), np.ones(len(rows)))._solved()
+        return self._fitted_to(self._rows_of(examples, seed, weight=1))
 
     def continue_on(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
-        rows = self._as_trained_on(examples, seed)
-        return self._with_rows(
-            sparse.vstack([self._counts, self._count([row.text for row in rows])], format="csr"),
-            np.append(self._labels, self._class_numbers(rows)),
-            np.append(self._row_weights, np.full(len(rows), self.settings.internal_weight)),
-        )._solved()
+        if self._rows is None:
+            raise UserError("A saved tfidf classifier cannot learn more. Train it again with the new rows.")
+        old, new = self._rows, self._rows_of(examples, seed, self.settings.internal_weight)
+        counts = sparse.vstack([old.counts, new.counts], format="csr")
+        return self._fitted_to(
+            _Rows(counts, np.append(old.classes, new.classes), np.append(old.weights, new.weights))
+        )
 
     def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
-        probabilities = np.zeros((len(texts), len(self.setup.classes)))
+        model, probabilities = self._model, np.zeros((len(texts), len(self.setup.classes)))
         if texts:
-            scores = self._features(self._count(texts)) @ self._coefficients.T + self._intercepts
-            probabilities[:, np.unique(self._labels)] = softmax(scores, axis=1)
+            weighting = TfidfTransformer(sublinear_tf=True)
+            weighting.idf_ = model["idf"]
+            features = weighting.transform(self._count(texts)[:, model["hashes"]])
+            scores = features @ model["coefficients"].T + model["intercepts"]
+            probabilities[:, model["classes"]] = softmax(scores, axis=1)
         return probabilities
 
     def save(self, folder: Path) -> None:
-        arrays = {
-            "counts": self._counts.data,
-            "hashes": self._counts.indices,
-            "row_starts": self._counts.indptr,
-            "labels": self._labels,
-            "row_weights": self._row_weights,
-            "coefficients": np.ascontiguousarray(self._coefficients),
-            "intercepts": self._intercepts,
-        }
-        save_file(arrays, folder / "tfidf.safetensors")
+        save_file(self._model, folder / "tfidf.safetensors")
+
+    def save_for_continuing(self, folder: Path) -> None:
+        assert self._rows
+        self.save(folder)
+        counts = self._rows.counts
+        arrays = {"data": counts.data, "indices": counts.indices, "indptr": counts.indptr}
+        arrays |= {"classes": self._rows.classes, "weights": self._rows.weights}
+        save_file(arrays, folder / "rows.safetensors")
 
     def load(self, folder: Path) -> Self:
-        arrays = load_file(folder / "tfidf.safetensors")
-        parts = (arrays["counts"], arrays["hashes"], arrays["row_starts"])
-        counts = sparse.csr_matrix(parts, shape=(len(arrays["labels"]), _HASHES))
-        counts.check_format()  # SciPy trusts the indices from here on
-        loaded = self._with_rows(counts, arrays["labels"], arrays["row_weights"])
-        loaded._coefficients, loaded._intercepts = arrays["coefficients"], arrays["intercepts"]
+        loaded = copy.copy(self)
+        loaded._model = load_file(folder / "tfidf.safetensors")
+        if (folder / "rows.safetensors").exists():
+            rows = load_file(folder / "rows.safetensors")
+            parts = (rows["data"], rows["indices"], rows["indptr"])
+            counts = sparse.csr_matrix(parts, shape=(len(rows["classes"]), _HASHES))
+            loaded._rows = _Rows(counts, rows["classes"], rows["weights"])
         return loaded
 
     def _count(self, texts: Sequence[str]) -> Any:
@@ -87,26 +92,32 @@ class Tfidf(Method[TfidfSettings]):
         )
         return vectorizer.transform(texts)
 
-    def _with_rows(self, counts: Any, labels: NDArray[np.int64], row_weights: NDArray[np.float64]) -> Self:
-        other = copy.copy(self)
-        other._counts, other._labels, other._row_weights = counts, labels, row_weights
-        other._seen = np.union1d(counts.indices, [0])  # never empty, even if no text holds a word
-        other._weighting = TfidfTransformer(sublinear_tf=True).fit(counts[:, other._seen])
-        return other
+    def _rows_of(self, examples: Sequence[Example], seed: int, weight: float) -> _Rows:
+        rows = self._as_trained_on(examples, seed)
+        counts = self._count([row.text for row in rows])
+        return _Rows(counts, np.array(self._class_numbers(rows)), np.full(len(rows), float(weight)))
 
-    def _features(self, counts: Any) -> Any:
-        return self._weighting.transform(counts[:, self._seen])
-
-    def _solved(self) -> Self:
-        """Find a row of coefficients for each class that has examples."""
-        features, n_classes = self._features(self._counts), len(np.unique(self._labels))
-        self._coefficients, self._intercepts = np.zeros((n_classes, features.shape[1])), np.zeros(n_classes)
-        if n_classes > 1:
-            model = LogisticRegression(C=self.settings.c, max_iter=1000)
-            model.fit(features, self._labels, self._row_weights)
-            solved = len(model.coef_)  # of two classes, only the second has a row
-            self._coefficients[-solved:], self._intercepts[-solved:] = model.coef_, model.intercept_
-        return self
+    def _fitted_to(self, rows: _Rows) -> Self:
+        """Finds a row of coefficients for each class that has examples."""
+        hashes = np.union1d(rows.counts.indices, [0])  # never empty, even if no text holds a word
+        weighting, classes = TfidfTransformer(sublinear_tf=True), np.unique(rows.classes)
+        features = weighting.fit_transform(rows.counts[:, hashes])
+        coefficients, intercepts = np.zeros((len(classes), len(hashes))), np.zeros(len(classes))
+        if len(classes) > 1:
+            solver = LogisticRegression(C=self.settings.c, max_iter=1000)
+            solver.fit(features, rows.classes, rows.weights)
+            solved = len(solver.coef_)  # of two classes, only the second has a row
+            coefficients[-solved:], intercepts[-solved:] = solver.coef_, solver.intercept_
+        fitted = copy.copy(self)
+        fitted._rows = rows
+        fitted._model = {
+            "hashes": hashes,
+            "idf": weighting.idf_,
+            "classes": classes,
+            "coefficients": coefficients,
+            "intercepts": intercepts,
+        }
+        return fitted
 
 
 METHOD = Tfidf

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from reqclass.errors import Settings, UserError
 from reqclass.methods.contract import Observer
-from reqclass.models.hardware import Device
+from reqclass.models.hardware import Device, repeatably
 
 Batch = tuple[list[Any], Tensor]
 
@@ -136,10 +136,9 @@ def train(
     )
     module = ClassifierModule(network.train(), recipe, recipe.steps(len(rows.inputs)), observer)
     try:
-        trainer.fit(module, rows, validation)
-    except SystemExit:
-        if trainer.interrupted and not trainer.received_sigterm:  # Lightning turns Ctrl-C into exit(1)
-            raise KeyboardInterrupt from None
-        raise
+        with repeatably(device):
+            trainer.fit(module, rows, validation)
+    except SystemExit:  # how Lightning ends on Ctrl-C, and with status 0 on SIGTERM
+        raise KeyboardInterrupt from None
     finally:
         del module.network

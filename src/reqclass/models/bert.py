@@ -30,7 +30,7 @@ def bert_states(model: Any, pack: Pack, first_only: bool, masked: bool) -> Tenso
         context = _attention(layer.attention.self, asking, states, pack, narrow, masked)
         states = _add_and_norm(layer.attention.output, context, asking)
         states = _add_and_norm(layer.output, layer.intermediate(states), states)
-    return states  # type: ignore[no-any-return]
+    return states
 
 
 def _add_and_norm(block: Any, inputs: Tensor, residual: Tensor) -> Tensor:

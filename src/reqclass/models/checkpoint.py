@@ -1,5 +1,6 @@
 """Find a pretrained model's files and say exactly which version they are."""
 
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -36,6 +37,8 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
         return Checkpoint(name, hash_files(folder, _SMALL_FILES + _WEIGHTS)[:40], folder.resolve())
     with suppress(OSError, ValueError):
         return _snapshot(name, revision, local_files_only=True)
+    if sys.stderr.isatty():
+        print(f"Downloading {name} from the Hugging Face hub, once.", file=sys.stderr)
     try:
         return _snapshot(name, revision, local_files_only=False)
     except (OSError, ValueError, httpx2.HTTPError) as error:

@@ -16,8 +16,8 @@ from reqclass.models.vocabulary import only_used_embeddings
 
 Pooling = Literal["pooled", "mean"]
 
-_TOKENS_AT_ONCE = {"cpu": 1024, "mps": 2048, "cuda": 2048}
-_TOKENS_PER_MASK = 256  # on a CPU, where attention across a whole pack costs its length squared
+_TOKENS_AT_ONCE = 1024
+_TOKENS_PER_MASK = {"cpu": 256, "mps": 512, "cuda": 1024}  # masked attention costs a pack's length squared
 
 
 class Encoder(nn.Module):
@@ -41,9 +41,11 @@ class Encoder(nn.Module):
 
     def forward(self, rows: Sequence[Tokens]) -> Tensor:
         device = self.hardware.device
-        if self._is_bert_like or device != "cpu":
+        if self._is_bert_like and device == "cpu":
             return self._pack_vectors(Pack.of(rows, device))
-        return _in_batches(lambda part: self._pack_vectors(Pack.of(part, device)), rows, _TOKENS_PER_MASK)
+        return _in_batches(
+            lambda part: self._pack_vectors(Pack.of(part, device)), rows, _TOKENS_PER_MASK[device]
+        )
 
     def vectors(self, rows: Sequence[Tokens], report: Callable[[float], None] = lambda done: None) -> Tensor:
         """The vectors of any number of rows, without dropout or gradients. Reports the share done."""
@@ -58,7 +60,7 @@ class Encoder(nn.Module):
 
         self.to(self.hardware.device).eval()
         with torch.no_grad():
-            return _in_batches(encode, rows, _TOKENS_AT_ONCE[self.hardware.device])
+            return _in_batches(encode, rows, _TOKENS_AT_ONCE)
 
     def training_on(self, rows: Sequence[Tokens]) -> AbstractContextManager[None]:
         """A block in which the encoder trains faster, and sees no rows but these."""

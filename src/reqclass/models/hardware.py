@@ -4,7 +4,8 @@ import ctypes
 import os
 import platform
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Literal
@@ -46,17 +47,39 @@ def choose_hardware(
 def _has_native_bf16(device: Device) -> bool:
     """Emulated bf16 is several times slower than fp32."""
     if device == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
 
 
+@contextmanager
+def explaining_lack_of_memory() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:  # only CUDA has an exception class for it
+        if "out of memory" not in str(error) and "can't allocate memory" not in str(error):
+            raise
+        raise UserError(
+            "Out of memory. Choose a smaller model, or lower method.batch_size or method.max_length."
+        ) from error
+
+
+@contextmanager
+def repeatably(device: Device) -> Iterator[None]:
+    """Some CUDA gradients vary by default. The switch is global and slows torchmetrics, so it is set back."""
+    before = torch.are_deterministic_algorithms_enabled()
+    torch.use_deterministic_algorithms(before or device == "cuda")
+    try:
+        yield
+    finally:
+        torch.use_deterministic_algorithms(before)
+
+
 @cache
 def prepare(hardware: Hardware) -> None:
-    """Make this process repeatable and fast on the hardware. Call it before the first tensor goes there."""
+    """Set this process up for the hardware. Call it before the first tensor goes there."""
     if hardware.device == "cuda":
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        torch.use_deterministic_algorithms(True)
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # cuBLAS repeats itself only with this
     elif hardware.device == "cpu" and platform.libc_ver()[0] == "glibc":
         # By default glibc hands big blocks back to the kernel, and every step faults them in again.
         m_trim_threshold, m_mmap_threshold = -1, -3

@@ -35,10 +35,19 @@ def load_backbone(folder: Path) -> Any:
     """The model without its task head; of T5, the encoder."""
     with _loading(folder):
         config = _config(folder)
-        kind = T5EncoderModel if config.model_type == "t5" else AutoModel
-        return kind.from_pretrained(
-            folder, config=config, dtype=torch.float32, attn_implementation="eager", **_SAFELY
+        kind: Any = T5EncoderModel if config.model_type == "t5" else AutoModel
+        model, report = kind.from_pretrained(
+            folder,
+            config=config,
+            dtype=torch.float32,
+            attn_implementation="eager",
+            output_loading_info=True,
+            **_SAFELY,
         )
+        # transformers fills gaps with random weights. That is right only for a pooler, which RoBERTa lacks.
+        if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
+            raise ValueError(f"{len(missing)} of its weights are missing, such as {missing[0]}.")
+    return model
 
 
 @cache
@@ -57,6 +66,8 @@ class Tokenizer:
         with _loading(folder):
             self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_SAFELY)
             config = _config(folder)
+            if len(self._tokenizer) <= len(self._tokenizer.all_special_ids) + 1:  # made up by transformers
+                raise ValueError("its tokenizer files are missing.")
         limits = [self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", max_length)]
         self.max_length: int = min(max_length, *limits)
         self._known: dict[str, Tokens] = {}

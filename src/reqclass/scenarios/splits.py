@@ -15,6 +15,11 @@ from reqclass.scenarios.sampling import deal, stratified_order
 from reqclass.storage import derive_seed
 
 Role = Literal["train", "internal", "pool", "validation", "test"]
+OUTSIDE: tuple[Role, ...] = (
+    "train",
+    "pool",
+    "validation",
+)  # what a first fit learns from, and n_train limits
 Rows = Sequence[Requirement]
 
 _BY_PROJECT = {"folds", "outer_folds", "repeats"}
@@ -72,7 +77,7 @@ def make_splits(dataset: Dataset, scenario: Scenario, seed: int) -> list[Split]:
         raise UserError(f"scenario={scenario.name} leaves a fold of {dataset.name} nothing to learn from.")
     if scenario.name == "intra" and scenario.n_internal == 0:
         raise UserError("scenario=intra has no outside rows, so n_internal must be at least 1.")
-    _check_fits(scenario, "n_train", folds, ("train", "pool", "validation"))
+    _check_fits(scenario, "n_train", folds, OUTSIDE)
     _check_fits(scenario, "n_internal", folds, ("internal",))
     return [splitter.subsampled(number, outer, fold) for number, (outer, fold) in enumerate(folds)]
 
@@ -123,7 +128,7 @@ class _Splitter:
         """Take prefixes of seeded orders, so that a smaller sample is part of every larger one."""
         roles = {role: [row.id for row in rows] for role, rows in fold.items()}
         if self.scenario.n_train and "n_train" in self.scenario.used:
-            learned: list[Role] = [role for role in fold if role not in ("internal", "test")]
+            learned = [role for role in OUTSIDE if role in fold]
             rows = [row for role in learned for row in fold[role]]
             order = stratified_order(_strata(rows), derive_seed(self.seed, "n_train", outer))
             for role in learned:

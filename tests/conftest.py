@@ -1,0 +1,77 @@
+import csv
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from reqclass.data.loading import load_dataset
+from reqclass.experiment.config import compose_request
+from reqclass.experiment.job import plan_jobs
+
+settings.register_profile(
+    "quick", derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+PUBLIC_DATA = os.environ.get("REQCLASS_DATA") and os.path.abspath(os.environ["REQCLASS_DATA"])  # noqa: PTH100
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Each test has its own working folder, cache and MLflow store."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("REQCLASS_CACHE", str(tmp_path / "cache"))
+    for name in ("MLFLOW_TRACKING_URI", "REQCLASS_DATA", "REQCLASS_CACHE_GB", "REQCLASS_DEBUG"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def public_data(own_folder, monkeypatch):
+    if not PUBLIC_DATA:
+        pytest.skip("set REQCLASS_DATA to test the public datasets")
+    monkeypatch.setenv("REQCLASS_DATA", PUBLIC_DATA)
+
+
+@pytest.fixture(scope="session")
+def load():
+    """load("dataset=secreq") gives what train.py would read."""
+
+    def load(*overrides):
+        values = compose_request("train", overrides).values
+        return load_dataset(values["dataset"], values["task"]["name"])
+
+    return load
+
+
+@pytest.fixture(scope="session")
+def plan():
+    """plan("method=tfidf seed=1") gives the job that train.py would run."""
+    return lambda line, script="train": plan_jobs([compose_request(script, line.split())])[0]
+
+
+@pytest.fixture
+def write_csv(tmp_path):
+    def write(rows, header=("text", "label", "project"), name="spec.csv"):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([header, *rows])
+        return name
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    from reqclass.models.checkpoint import find_checkpoint
+
+    return find_checkpoint("sentence-transformers/all-MiniLM-L6-v2")
+
+
+@pytest.fixture(scope="session")
+def small_bert(minilm, tmp_path_factory):
+    """The folder of a real BERT that trains in moments: MiniLM's first two layers."""
+    from transformers import AutoModel, AutoTokenizer
+
+    folder = tmp_path_factory.mktemp("small_bert")
+    AutoModel.from_pretrained(minilm.folder, num_hidden_layers=2).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(minilm.folder).save_pretrained(folder)
+    return folder
