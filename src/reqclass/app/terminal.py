@@ -18,7 +18,8 @@ console = Console(markup=False, highlight=False, emoji=False)
 
 
 def say(line: str) -> None:
-    console.print(line, soft_wrap=True)
+    # A name that the terminal cannot show must not end a run.
+    console.print(line.encode(console.encoding, "replace").decode(console.encoding), soft_wrap=True)
 
 
 def silence_libraries() -> None:

@@ -1,6 +1,7 @@
 """What can be predicted: tasks, their targets, and the words that labels are written in."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -34,12 +35,13 @@ _ABBREVIATIONS = {
 
 
 def spelling_key(name: str) -> str:
-    """What remains of a label or column name when case and spacing are ignored.
+    """What remains of a label or column name when case, spacing and a final full stop are ignored.
 
-    >>> spelling_key("Non functional ") == spelling_key("non-functional")
+    >>> spelling_key("Non functional. ") == spelling_key("non-functional")
     True
     """
-    return re.sub(r"\s+|(?<=[^\W\d])[_\-\u2010-\u2015]", "", name.casefold().replace("&", "and"))
+    plain = unicodedata.normalize("NFKC", name).casefold().replace("&", "and").rstrip(". ")
+    return re.sub(r"\s+|(?<=[^\W\d])[_\-\u2010-\u2015]", "", plain)
 
 
 def _word(label: str) -> str:
