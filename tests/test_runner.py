@@ -188,7 +188,7 @@ def test_mistakes_are_refused_before_any_work(plan, line, message):
 def test_a_multirun_needs_each_key_in_one_job_only():
     grid = [[f"scenario={s}", f"n_internal={n}"] for s in ("cross", "intra_cross") for n in (20, 40)]
     jobs = plan_jobs([compose_request("train", ["method=tfidf", *cell]) for cell in grid])
-    assert len({job.hash for job in jobs}) == 3
+    assert len({job.folder.path for job in jobs}) == 3
 
 
 class TestSharedFit:

@@ -34,17 +34,20 @@ def silence_libraries() -> None:
 def errors_as_one_line() -> Iterator[None]:
     try:
         yield
-    except (UserError, HydraException, OmegaConfBaseException, OSError, ValueError) as error:
-        # Hydra reports "scenario=10" as a plain ValueError. Any other is a fault, with a traceback.
-        foreseen = not isinstance(error, ValueError) or isinstance(error, OmegaConfBaseException)
-        if os.environ.get("REQCLASS_DEBUG") or not (
-            foreseen or str(error).startswith("Config group override")
-        ):
+    except Exception as error:
+        if os.environ.get("REQCLASS_DEBUG") or not _is_foreseen(error):
             raise
         sys.exit(f"Error: {' '.join(_explain(error).split())}")
     except KeyboardInterrupt:
         print("Stopped. Finished folds are kept; the same command resumes.", file=sys.stderr)
         sys.exit(130)
+
+
+def _is_foreseen(error: Exception) -> bool:
+    """Anything else is a fault of ours, and keeps its traceback."""
+    if isinstance(error, UserError | HydraException | OmegaConfBaseException | OSError):
+        return True
+    return str(error).startswith("Config group override")  # Hydra's plain ValueError for "scenario=10"
 
 
 def _explain(error: Exception) -> str:

@@ -32,11 +32,8 @@ _LIBRARIES = (
     "torchmetrics",
     "scikit-learn",
 )
-_SPLIT_KEYS = (
-    "n_train",
-    "n_internal",
-    "keep_duplicates_together",
-)  # set at the top level, not under scenario
+# Set at the top level, not under scenario.
+_SPLIT_KEYS = ("n_train", "n_internal", "keep_duplicates_together")
 
 
 class _Common(Settings):
@@ -84,10 +81,6 @@ class Job:
     classifier: SavedClassifier | None = None
 
     @property
-    def hash(self) -> str:
-        return str(self.config["run"]["hash"])
-
-    @property
     def saves_classifier(self) -> bool:
         return self.scenario is not None and self.scenario.saves_classifier
 
@@ -99,9 +92,9 @@ def plan_jobs(requests: Sequence[Request]) -> list[Job]:
         config = jobs[0].config
         run = f"method={config['method']['name']}"
         if scenario := jobs[0].scenario:
-            run += f" scenario={scenario.name}" + f" scenario.folds={scenario.folds}" * (
-                "folds" in scenario.used
-            )
+            run += f" scenario={scenario.name}"
+            if "folds" in scenario.used:
+                run += f" scenario.folds={scenario.folds}"
         subject = run if len(jobs) == 1 else "any job of this multirun"
         raise UserError(f"{', '.join(sorted(unused))} would have no effect on {subject}. Remove it.")
     return jobs

@@ -103,10 +103,10 @@ class Method(ABC, Generic[S]):
 
     def fit_seconds(self, examples: Sequence[Example]) -> float:
         """About how long fitting or continuing would take here."""
-        return 0.05 + 2e-4 * len(examples)
+        return 0.05 + 5e-5 * len(examples)
 
     def predict_seconds(self, texts: Sequence[str]) -> float:
-        return 1e-4 * len(texts)
+        return 3e-5 * len(texts)
 
     def count_truncated(self, texts: Sequence[str]) -> int:
         """How many of the texts are too long to be read whole."""
