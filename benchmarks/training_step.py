@@ -7,7 +7,7 @@ import sys
 import time
 
 import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, logging
 
 from reqclass.app.terminal import silence_libraries
 from reqclass.experiment.config import compose_request
@@ -75,6 +75,7 @@ def products_at_peak(method, examples, seed):
 
 def main():
     silence_libraries()
+    logging.disable_progress_bar()
     job = plan_job(compose_request("train", [*SETTING, "method.epochs=1", *sys.argv[1:]]))
     target = job.dataset.task.targets[0].name
     method = job.method(target)

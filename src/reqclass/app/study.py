@@ -61,8 +61,8 @@ class Study:
 
     def _announce(self) -> None:
         jobs = {job.folder.path: job for job in self._jobs}.values()
-        config = self._jobs[0].config
-        where = f" on {config['device']} in {config['precision']}" if "device" in config else ""
+        with_model = [job.config for job in jobs if "device" in job.config]
+        where = " on {device} in {precision}".format_map(with_model[0]) if with_model else ""
         work = f"{_count(len(jobs), 'run')}, {_count(sum(len(job.splits) for job in jobs), 'fold')}"
         if not self._seconds:
             say(f"{work}: already finished.")
