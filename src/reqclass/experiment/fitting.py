@@ -81,7 +81,7 @@ class FoldGroup:
     def _run_fold(
         self, fold: int, split: Split, start: Method[Any] | None, result: FitResult, advance: Advance
     ) -> None:
-        fitted = start or self.job.method(self.target)
+        fitted = start or self._method
         if examples := self._own_examples(split):
             learn = fitted.continue_on if start else fitted.fit
             seed = (

@@ -18,7 +18,7 @@ class FrozenEncoder(Encoder):
         with torch.random.fork_rng(devices=[]):  # loading draws numbers, and a shared encoder loads only once
             torch.default_generator.manual_seed(0)
             super().__init__(folder, pooling, hardware)
-        self.requires_grad_(False).to(hardware.device)
+        self.requires_grad_(False)
         self._known: dict[tuple[int, ...], Tensor] = {}
 
     def __deepcopy__(self, memo: Any) -> Self:
