@@ -11,8 +11,9 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, logg
 
 from reqclass.app.terminal import silence_libraries
 from reqclass.experiment.config import compose_request
-from reqclass.experiment.job import plan_job
-from reqclass.methods.contract import Example, Observer
+from reqclass.experiment.planning import plan_job
+from reqclass.methods.contract import Example
+from reqclass.methods.observer import Observer
 from reqclass.methods.training import Batches
 from reqclass.models.hardware import flops_per_second
 from reqclass.models.pretrained import matrix_weights, pretrained_tokenizer

@@ -1,12 +1,16 @@
 import csv
 import os
+import shutil
+import socket
 
 import pytest
 from hypothesis import HealthCheck, settings
+from mlflow import MlflowClient
+from scripted import ScriptedServer, rows
 
 from reqclass.data.loading import load_dataset
 from reqclass.experiment.config import compose_request
-from reqclass.experiment.job import plan_jobs
+from reqclass.experiment.planning import plan_jobs
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck)
@@ -21,7 +25,13 @@ def own_folder(tmp_path, monkeypatch):
     """Each test has its own working folder, cache and MLflow store."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REQCLASS_CACHE", str(tmp_path / "cache"))
-    for name in ("MLFLOW_TRACKING_URI", "REQCLASS_DATA", "REQCLASS_CACHE_GB", "REQCLASS_DEBUG"):
+    for name in (
+        "MLFLOW_TRACKING_URI",
+        "REQCLASS_DATA",
+        "REQCLASS_CACHE_GB",
+        "REQCLASS_DEBUG",
+        "OPENAI_API_KEY",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -75,3 +85,37 @@ def small_bert(minilm, tmp_path_factory):
     AutoModel.from_pretrained(minilm.folder, num_hidden_layers=2).save_pretrained(folder)
     AutoTokenizer.from_pretrained(minilm.folder).save_pretrained(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def empty_store(tmp_path_factory):
+    path = tmp_path_factory.mktemp("store") / "mlflow.db"
+    MlflowClient(f"sqlite:///{path}").search_experiments()
+    return path
+
+
+@pytest.fixture
+def store(empty_store, tmp_path):
+    """Copying MLflow's tables saves making them for every test."""
+    shutil.copy(empty_store, tmp_path)
+    return MlflowClient(f"sqlite:///{tmp_path / 'mlflow.db'}")
+
+
+@pytest.fixture
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running
+        running.shutdown()
+
+
+@pytest.fixture
+def served(server, write_csv):
+    """The settings for 40 rows of two projects, and the scripted server as the model."""
+    path = write_csv([(*row, "pq"[at // 2 % 2]) for at, row in enumerate(rows(range(20)))])
+    return f"dataset=file dataset.path={path} backend.base_url={server.url} model.name=any method.votes=1"

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -25,7 +24,7 @@ def run(*command, **environment):
     return subprocess.run(command, capture_output=True, text=True, env=inherited | environment, check=False)
 
 
-def test_a_multirun_from_estimate_to_mlflow_ui():
+def test_a_multirun_from_estimate_to_mlflow_ui(free_port):
     done = run(*TRAIN, "-m", "scenario=intra_cross", "n_internal=20,40", "method=tfidf")
     assert (done.returncode, done.stderr) == (0, "")
     assert re.match(r"2 runs, 8 folds: about \d+ seconds?\.", done.stdout)
@@ -37,13 +36,13 @@ def test_a_multirun_from_estimate_to_mlflow_ui():
     assert "2 fits" in run(BIN / "reqclass", "cache").stdout.splitlines()[-1]
     assert run(BIN / "reqclass", "cache", "clear").stdout.splitlines()[-1].startswith("0 fits")
 
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    command = [BIN / "mlflow", "ui", "--port", str(port), "--workers", "1"]
+    command = [BIN / "mlflow", "ui", "--port", str(free_port), "--workers", "1"]
     quiet = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     server = subprocess.Popen(command, env=quiet, start_new_session=True)
     try:
-        runs = ask(f"http://127.0.0.1:{port}/api/2.0/mlflow/runs/search", {"experiment_ids": ["1"]})["runs"]
+        runs = ask(f"http://127.0.0.1:{free_port}/api/2.0/mlflow/runs/search", {"experiment_ids": ["1"]})[
+            "runs"
+        ]
     finally:
         os.killpg(server.pid, signal.SIGKILL)
         server.wait()
@@ -79,10 +78,35 @@ def test_train_and_evaluate_are_quiet_and_open_no_connection():
     assert "was trained on 8 of these" in scored.stdout
 
 
+def test_a_search_with_real_models_from_dry_run_to_evaluation(write_csv, load):
+    path = write_csv([(row.text, row.labels["fr_nfr"], "p") for row in load().rows[:20]])
+    data = ["dataset=file", f"dataset.path={path}", "task=fr_nfr"]
+    command = [sys.executable, REPOSITORY / "optimize.py", *data, "model.name=google/flan-t5-small"]
+    command += ["proposer=smollm2_135m", "method.iterations=2", "output_dir=run"]
+    assert re.search(
+        r"The proposer takes up to 2 calls, [\d,]+ tokens in", run(*command, "dry_run=true").stdout
+    )
+    assert not Path("run").exists()
+    done = run(*command)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert re.search(r"(?s)initial\n.* 1 .* 2 .*against the initial prompt \(95% interval", done.stdout)
+    again = ["classifier=run/classifier", "rows=test", "cache_answers=false", "output_dir=again"]
+    assert run(BIN / "reqclass", "evaluate", *data, *again).stderr == ""
+    assert Path("again/predictions.csv").read_text() == Path("run/predictions.csv").read_text()
+
+
+@pytest.mark.usefixtures("store")
+def test_a_sweep_names_its_winner(served):
+    done = run(BIN / "reqclass", "optimize", "sweep=patience", "method.iterations=2", *served.split())
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.startswith("3 trials, up to 10 runs")
+    assert re.search(r"The winner, .*: Trial \d \(method.patience=\d\): selection macro-F1", done.stdout)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("method=nobert", "There is no method=nobert. Choose from: dora, "),
+        ("method=nobert", "There is no method=nobert. Choose from: bt_ape, "),
         ("n_interal=20", "'n_interal': no such setting"),
         ("scenario=10", "must be a string"),
         ("seed=0,1", "add -m"),
@@ -109,7 +133,7 @@ def test_a_fit_that_is_stopped_says_so_and_fails(small_bert, stop):
     done = run(sys.executable, "-c", program, "train", f"model.name={small_bert}", "n_train=32")
     assert (done.returncode, done.stderr) == (
         130,
-        "Stopped. Finished folds are kept; the same command resumes.\n",
+        "Stopped. Finished work is kept; the same command resumes.\n",
     )
 
 
@@ -128,3 +152,4 @@ def test_the_wheel_runs_without_the_repository():
     done = run(sys.executable, "-c", program, "train", "method=tfidf", "dry_run=true", PYTHONPATH="site")
     assert re.fullmatch(r".*site/reqclass/bundled\n1 run, 2 folds: about .*\n", done.stdout), done.stderr
     assert not Path("outputs").exists()
+    assert all(Path("site/reqclass/bundled", part).is_dir() for part in ("sweeps", "data/prompts"))

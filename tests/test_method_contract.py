@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 
 from reqclass.experiment.config import compose_request
-from reqclass.methods.contract import Example, Observer, Setup, build_method
+from reqclass.methods.contract import Example, Setup, build_method, method_type
+from reqclass.methods.observer import Observer
 from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.hardware import Hardware
+from reqclass.models.llm.language_model import LanguageModel
+from reqclass.models.llm.transformers_backend import TransformersBackend
 from reqclass.storage import BUNDLED
 
 METHODS = sorted(path.stem for path in (BUNDLED / "conf/method").glob("*.yaml"))
@@ -28,8 +32,17 @@ def quick_method(name, small_bert):
     config = compose_request("train", [f"method={name}"]).values["method"]
     rate = 1e-2 if name in ("dora", "head") else 5e-4
     quick = {"epochs": 8, "batch_size": 6, "learning_rate": rate, "pooling": "mean"}  # a cut BERT pools badly
+    quick |= {"iterations": 1, "max_tokens": 4}
     config |= {key: value for key, value in quick.items() if key in config}
-    return build_method(config, Setup(CLASSES, find_checkpoint(str(small_bert))))
+    if not method_type(config).prompts_model:
+        return build_method(config, Setup(CLASSES, find_checkpoint(str(small_bert))))
+    model = LanguageModel(TransformersBackend(find_checkpoint("google/flan-t5-small"), Hardware(), None, 2))
+    return build_method(config, Setup(CLASSES, model=model, proposer=replace(model, role="proposer")))
+
+
+def only_if_it_trains(method):
+    if method.prompts_model:
+        pytest.skip("what examples and definitions do to an answer is up to the language model")
 
 
 @pytest.fixture(scope="module", params=METHODS)
@@ -42,12 +55,17 @@ def fitted(method):
     return method.fit(EXAMPLES, seed=1)
 
 
-def test_learns_and_gives_a_probability_for_every_class(fitted):
+def test_learns(fitted):
+    only_if_it_trains(fitted)
+    assert fitted.predict_proba(TEXTS).argmax(1).tolist() == [1, 2, 3]
+
+
+def test_gives_a_probability_for_every_class_or_no_answer(fitted):
     probabilities = fitted.predict_proba(TEXTS)
-    assert probabilities.argmax(1).tolist() == [1, 2, 3]
     assert probabilities.shape == (3, 4)
     assert probabilities.min() >= 0
-    np.testing.assert_allclose(probabilities.sum(1), 1)
+    answered = probabilities.any(1) if fitted.prompts_model else slice(None)
+    np.testing.assert_allclose(probabilities[answered].sum(1), 1)
 
 
 def test_the_same_seed_gives_the_same_probabilities(method, fitted):
@@ -68,7 +86,7 @@ def test_continuing_learns_and_leaves_the_original_alone(fitted):
     before = fitted.predict_proba(TEXTS)
     own = [Example(TEXTS[0], "unseen", "internal")] * 4
     continued = fitted.continue_on(own, seed=2).predict_proba(TEXTS)
-    assert continued[0, 0] > before[0, 0] + 0.02
+    assert fitted.prompts_model or continued[0, 0] > before[0, 0] + 0.02
     np.testing.assert_array_equal(fitted.predict_proba(TEXTS), before)
     np.testing.assert_array_equal(fitted.continue_on(own, seed=2).predict_proba(TEXTS), continued)
 
@@ -79,7 +97,8 @@ def test_reloading_changes_nothing(method, fitted, tmp_path):
     np.testing.assert_array_equal(loaded.predict_proba(TEXTS), fitted.predict_proba(TEXTS))
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     assert {path.suffix for path in files} <= {".json", ".safetensors"}
-    assert not any(b"back office" in path.read_bytes() for path in files)
+    stored = [e for e in EXAMPLES if any(e.text.encode() in path.read_bytes() for path in files)]
+    assert len(stored) == getattr(method.settings, "shots", 0)
 
 
 def test_a_cached_fit_continues_like_a_fresh_one(method, fitted, tmp_path):
@@ -89,10 +108,12 @@ def test_a_cached_fit_continues_like_a_fresh_one(method, fitted, tmp_path):
 
 
 def test_one_row_is_enough(method):
-    assert method.fit(EXAMPLES[:1], seed=0).predict_proba([EXAMPLES[0].text]).argmax() == 1
+    probabilities = method.fit(EXAMPLES[:1], seed=0).predict_proba([EXAMPLES[0].text])
+    assert method.prompts_model or probabilities.argmax() == 1
 
 
 def test_oversampling_repeats_rows_to_parity(method):
+    only_if_it_trains(method)
     skewed = [e for e in EXAMPLES if e.label == "speed"] + EXAMPLES[1:2]
     oversampling = type(method)(method.settings, replace(method.setup, oversample=True))
     by_hand = method.fit(skewed + EXAMPLES[1:2] * 3, seed=0).predict_proba(TEXTS)

@@ -2,12 +2,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import metrics
 
 from reqclass.data.requirements import Requirement
 from reqclass.data.tasks import TASKS
+from reqclass.metrics.intervals import paired_gain
 from reqclass.metrics.predictions import Prediction, predictions_for, read_predictions, write_predictions
 from reqclass.metrics.scores import score, score_targets
 
@@ -75,3 +76,33 @@ def test_predictions_survive_their_file():
     rows = [Prediction("007", "-p", '=SUM(1,"2")\nü', "label", 3, "+1", "", 0.25)]
     write_predictions(Path("predictions.csv"), rows)
     assert read_predictions(Path("predictions.csv")) == rows
+
+
+def paired(right, right_before, project=lambda at: "p", copies=1):
+    def listed(flags):
+        return [
+            Prediction(str(at), project(at), "", "t", 0, "ab"[at % 2], "ab"[(at + (not flag)) % 2], 1)
+            for at, flag in enumerate(flags)
+        ] * copies
+
+    gain = paired_gain(listed(right), listed(right_before), "ab")
+    assert gain["gain"] == pytest.approx(
+        score(listed(right), "ab")["macro_f1"] - score(listed(right_before), "ab")["macro_f1"], abs=1e-5
+    )
+    return gain
+
+
+@settings(max_examples=10)
+@given(st.lists(st.tuples(st.booleans(), st.booleans()), min_size=1, max_size=30))
+def test_a_paired_interval_mirrors_when_the_classifiers_swap(pairs):
+    ours, theirs = zip(*pairs, strict=True)
+    assert paired(ours, theirs)["gain_low"] == pytest.approx(-paired(theirs, ours)["gain_high"], abs=1e-5)
+
+
+def test_a_gain_exceeds_noise_only_if_enough_independent_rows_show_it():
+    before = [at >= 20 for at in range(200)]
+    assert paired([True] * 200, before)["exceeds_noise"]
+    assert not paired([True] * 200, before, project=lambda at: str(at // 20))[
+        "exceeds_noise"
+    ]  # one project's
+    assert not paired([True] * 200, [at >= 2 for at in range(200)], copies=10)["exceeds_noise"]

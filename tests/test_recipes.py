@@ -10,7 +10,8 @@ from torch import nn
 from reqclass.errors import UserError
 from reqclass.experiment.config import compose_request
 from reqclass.methods import finetune
-from reqclass.methods.contract import Example, Observer
+from reqclass.methods.contract import Example
+from reqclass.methods.observer import Observer
 from reqclass.methods.training import Batches, Recipe, train
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pytest
 import yaml
-from mlflow import MlflowClient
 from sklearn.metrics import f1_score
 
 from reqclass.data.tables import read_table
@@ -15,26 +14,13 @@ from reqclass.data.tasks import TASK_NAMES
 from reqclass.errors import UserError
 from reqclass.experiment.config import compose_request
 from reqclass.experiment.fit_cache import FitCache
-from reqclass.experiment.fitting import estimate_seconds
-from reqclass.experiment.job import plan_jobs
+from reqclass.experiment.fitting import estimate
+from reqclass.experiment.planning import plan_jobs
 from reqclass.experiment.runner import run_job
 from reqclass.methods.tfidf import Tfidf
 
 SCENARIOS = ["mixed", "cross", "intra", "intra_cross", "holdout", "final"]
-
-
-@pytest.fixture(scope="session")
-def empty_store(tmp_path_factory):
-    path = tmp_path_factory.mktemp("store") / "mlflow.db"
-    MlflowClient(f"sqlite:///{path}").search_experiments()
-    return path
-
-
-@pytest.fixture(autouse=True)
-def store(empty_store, tmp_path):
-    """Copying MLflow's tables saves making them for every test."""
-    shutil.copy(empty_store, tmp_path)
-    return MlflowClient(f"sqlite:///{tmp_path / 'mlflow.db'}")
+pytestmark = pytest.mark.usefixtures("store")
 
 
 @pytest.fixture
@@ -107,9 +93,9 @@ def test_a_file_with_one_project_defaults_to_mixed(plan, write_csv):
 def test_mlflow_gets_parameters_metrics_curves_and_files(plan, store, small_bert):
     line = f"model.name={small_bert} scenario=intra_cross n_train=8 n_internal=4 task=nfr_top4"
     job = plan(f"{line} method.epochs=2 method.batch_size=4 method.max_length=24")
-    estimate, advanced = estimate_seconds([job]), []
+    seconds, advanced = estimate([job]).seconds, []
     metrics = run_job(job, advanced.append)
-    assert sum(advanced) == pytest.approx(estimate)
+    assert sum(advanced) == pytest.approx(seconds)
     assert 0 < metrics["rows"]["truncated"] < metrics["rows"]["used"]
 
     run_job(job)
@@ -142,7 +128,7 @@ def test_an_interrupted_run_resumes_and_ends_like_an_unbroken_one(plan, calls, s
     run_job(job)
     assert len(calls["fit"]) == 4 + 7
     assert [run.info.status for run in runs_in(store)] == ["FINISHED"]
-    assert estimate_seconds([job]) == 0
+    assert estimate([job]).seconds == 0
     run_job(unbroken)
     assert job.folder.predictions.read_bytes() == unbroken.folder.predictions.read_bytes()
 
@@ -196,11 +182,11 @@ class TestSharedFit:
 
     def test_is_made_once_per_project_fold_across_jobs(self, plan, calls):
         jobs = [plan(f"{self.LINE} n_internal={n}") for n in (20, 40, 0)]
-        estimate, advanced = estimate_seconds(jobs), []
+        seconds, advanced = estimate(jobs).seconds, []
         for job in jobs:
             run_job(job, advanced.append)
         assert (len(calls["fit"]), len(calls["continue_on"])) == (2, 8)
-        assert sum(advanced) == pytest.approx(estimate)
+        assert sum(advanced) == pytest.approx(seconds)
         run_job(cross := plan("method=tfidf scenario=cross"))
         assert jobs[2].folder.predictions.read_bytes() == cross.folder.predictions.read_bytes()
 

@@ -5,3 +5,4 @@ import os
 # Requirements are confidential. Libraries read these switches when they are imported, so set them first.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["VLLM_NO_USAGE_STATS"] = "1"

@@ -12,7 +12,7 @@ from typing import Any
 import platformdirs
 
 _PACKAGE = Path(__file__).parent
-# A wheel carries conf/ and data/ inside the package; a checkout reads the live ones.
+# A wheel carries conf/, data/ and sweeps/ inside the package; a checkout reads the live ones.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 
 

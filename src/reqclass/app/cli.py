@@ -9,10 +9,13 @@ from rich.filesize import decimal
 from reqclass.app.scripts import run_script
 from reqclass.app.terminal import errors_as_one_line, say
 from reqclass.experiment.fit_cache import FitCache
+from reqclass.models.llm.answer_cache import AnswerCache
+from reqclass.storage import remove
 
 _SCRIPTS = {
     "train": "fit and score methods under a scenario; takes KEY=VALUE settings",
-    "evaluate": "score a saved classifier on a dataset; takes KEY=VALUE settings",
+    "optimize": "search for a better prompt and score it; takes KEY=VALUE settings",
+    "evaluate": "score a saved classifier or an untrained method on a dataset; takes KEY=VALUE settings",
 }
 
 
@@ -25,7 +28,7 @@ def main() -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _SCRIPTS.items():
         commands.add_parser(name, help=summary)
-    cache = commands.add_parser("cache", help="list or clear the fits that intra_cross keeps for reuse")
+    cache = commands.add_parser("cache", help="list or clear the fits and model answers kept for reuse")
     cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
     arguments = parser.parse_args()
     with errors_as_one_line():
@@ -33,12 +36,14 @@ def main() -> None:
 
 
 def _cache(action: str) -> None:
-    cache = FitCache()
+    cache, answers = FitCache(), AnswerCache.shared()
     if action == "clear":
         removed = cache.shrink(limit=-1)
-        say(f"Removed {len(removed)} fits ({decimal(sum(entry.size for entry in removed))}).")
+        remove(answers.path)
+        say(f"Removed {len(removed)} fits ({decimal(sum(entry.size for entry in removed))}) and all answers.")
     entries = cache.entries()
     for entry in entries:
         say(f"{entry.last_used:%Y-%m-%d %H:%M}  {decimal(entry.size):>9}  {entry.description}")
+    say(f"{len(answers)} answers, {decimal(answers.path.stat().st_size)}, in {answers.path.parent}")
     used = decimal(sum(entry.size for entry in entries))
     say(f"{len(entries)} fits, {used} of {decimal(cache.limit)}, in {cache.folder}")

@@ -1,4 +1,4 @@
-"""Run train.py and evaluate.py under Hydra."""
+"""Run train.py, optimize.py and evaluate.py under Hydra."""
 
 import os
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from reqclass.app.terminal import errors_as_one_line, silence_libraries
+from reqclass.errors import UserError
 from reqclass.experiment.config import CONFIG_DIR, Request
 
 if TYPE_CHECKING:
@@ -43,16 +44,24 @@ class CheckGrid(Callback):
             swept = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
             parsed = OverridesParser.create(loader).parse_overrides([*swept, *config.hydra.overrides.task])
             (grid,) = BasicSweeper.split_arguments(parsed, max_batch_size=None)
-            study = _begin([Request.of(loader.load_sweep_config(config, cell), cell, True) for cell in grid])
+            study = _begin(
+                config.hydra.job.config_name,
+                [Request.of(loader.load_sweep_config(config, cell), cell, True) for cell in grid],
+            )
             if study.dry_run:
                 raise SystemExit(0)  # before Hydra writes its record of the sweep
 
 
-def _begin(requests: list[Request]) -> "Study":
-    from reqclass.app.study import Study  # takes seconds, which --help and a mistyped key should not wait for
+def _begin(script: str, requests: list[Request]) -> "Study":
+    # These imports take seconds, which --help and a mistyped key should not wait for.
+    from reqclass.app.study import JobStudy
+    from reqclass.app.sweep_study import SweepStudy
 
     global _study
-    _study = Study(requests)
+    sweeps = {request.values.get("sweep") is not None for request in requests}
+    if len(sweeps) > 1:
+        raise UserError("Under -m, either every job is a sweep or none is.")
+    _study = SweepStudy(script, requests) if True in sweeps else JobStudy(requests)
     return _study
 
 
@@ -61,7 +70,7 @@ def _run_job(config: DictConfig) -> None:
     request = Request.of(config, hydra_config.overrides.task, hydra_config.mode == RunMode.MULTIRUN)
     with errors_as_one_line():  # stops a multirun at once; Hydra would first try all the other jobs
         try:
-            (_study or _begin([request])).run(request)
+            (_study or _begin(str(hydra_config.job.config_name), [request])).run(request)
         except BaseException:
             if _study:
                 _study.close()

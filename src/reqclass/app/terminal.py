@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 import warnings
 from collections.abc import Iterator
@@ -13,11 +14,14 @@ from rich.console import Console
 
 from reqclass.errors import UserError
 
+_ESCAPE = "\x1b"
+
 # Without markup, so that users' names and paths are shown as they are.
 console = Console(markup=False, highlight=False, emoji=False)
 
 
 def say(line: str) -> None:
+    line = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", line)  # a model's words must not steer the terminal
     # A name that the terminal cannot show must not end a run.
     console.print(line.encode(console.encoding, "replace").decode(console.encoding), soft_wrap=True)
 
@@ -28,6 +32,7 @@ def silence_libraries() -> None:
         logging.disable(logging.WARNING)
         warnings.simplefilter("ignore")
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
+        os.environ.setdefault("VLLM_LOGGING_LEVEL", "ERROR")  # its engine is a process of its own
 
 
 @contextmanager
@@ -37,9 +42,9 @@ def errors_as_one_line() -> Iterator[None]:
     except Exception as error:
         if os.environ.get("REQCLASS_DEBUG") or not _is_foreseen(error):
             raise
-        sys.exit(f"Error: {' '.join(_explain(error).split())}")
+        sys.exit(f"Error: {' '.join(_explain(error).replace(_ESCAPE, ' ').split())}")
     except KeyboardInterrupt:
-        print("Stopped. Finished folds are kept; the same command resumes.", file=sys.stderr)
+        print("Stopped. Finished work is kept; the same command resumes.", file=sys.stderr)
         sys.exit(130)
 
 

@@ -1,11 +1,13 @@
 """Hydra's side of a request: the resolvers that conf/ uses, and composing a config from Python."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
 from hydra.core.config_search_path import ConfigSearchPath
+from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.plugins import Plugins
 from hydra.plugins.search_path_plugin import SearchPathPlugin
@@ -41,6 +43,8 @@ class Request:
     values: dict[str, Any]
     given: frozenset[str]
     in_multirun: bool = False
+    selection: int | None = None  # in a sweep's trial: which selection part stands in for the test rows
+    overrides: Sequence[str] = field(default=(), compare=False)
 
     @classmethod
     def of(cls, config: DictConfig, overrides: Sequence[str], in_multirun: bool = False) -> "Request":
@@ -50,10 +54,17 @@ class Request:
         except MissingMandatoryValue as error:
             raise UserError(f"Set {error.full_key}=... on the command line.") from None
         parsed = OverridesParser.create().parse_overrides(list(overrides))
-        return cls(values, frozenset(override.key_or_group for override in parsed), in_multirun)
+        return cls(
+            values,
+            frozenset(override.key_or_group for override in parsed),
+            in_multirun,
+            None,
+            tuple(overrides),
+        )
 
 
 def compose_request(script: str, overrides: Sequence[str]) -> Request:
     """What `reqclass SCRIPT OVERRIDES...` asks for."""
-    with initialize_config_dir(CONFIG_DIR, version_base="1.3"):
+    is_running = GlobalHydra.instance().is_initialized()  # a sweep composes its trials inside a script
+    with nullcontext() if is_running else initialize_config_dir(CONFIG_DIR, version_base="1.3"):
         return Request.of(compose(script, list(overrides)), overrides)

@@ -1,9 +1,9 @@
-"""Fit and predict the folds of a job, and estimate how long that takes."""
+"""Fit and predict the folds of a job, and estimate what that takes."""
 
 import itertools
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -13,43 +13,32 @@ from safetensors import SafetensorError
 from reqclass.errors import UserError
 from reqclass.experiment.fit_cache import FitCache
 from reqclass.experiment.job import Job
+from reqclass.experiment.recorder import Ledger
 from reqclass.experiment.run_folder import FitResult
-from reqclass.methods.contract import Example, Method, Observer
+from reqclass.methods.contract import Example, Method
+from reqclass.methods.observer import Stage
 from reqclass.methods.saved import DAMAGE, target_folder
+from reqclass.models.llm.usage import Bill, add_bills
 from reqclass.scenarios.splits import OUTSIDE, Role, Split
 from reqclass.storage import atomically, derive_seed, digest, read_json, write_json
 
-Advance = Callable[[float], None]  # told of finished work, in the seconds that it was estimated at
-
-_SECONDS_PER_SAVED_ROW = 0.05  # a saved classifier is not loaded just to estimate, so any constant serves
-
-
-@dataclass
-class _Recorder(Observer):
-    result: FitResult
-    advance: Advance
-    seconds: float
-    done: float = 0
-
-    def progress(self, done: float) -> None:
-        self.advance((done - self.done) * self.seconds)
-        self.done = done
-
-    def loss(self, curve: str, value: float) -> None:
-        self.result.curves.setdefault(curve, []).append(round(value, 6))
-
-
-@contextmanager
-def _recorded(result: FitResult, advance: Advance, seconds: float) -> Iterator[Observer]:
-    start, recorder = time.perf_counter(), _Recorder(result, advance, seconds)
-    yield recorder
-    recorder.progress(1)
-    result.seconds += time.perf_counter() - start
+_SECONDS_PER_SAVED_ROW = 0.05  # saved weights are not loaded just to estimate, so any constant serves
+_FIT_SETTINGS = (
+    "method",
+    "files",
+    "model",
+    "proposer",
+    "backend",
+    "device",
+    "precision",
+    "oversample",
+    "versions",
+)
 
 
 @dataclass
 class FoldGroup:
-    """The unfinished folds of one target that share their outside rows.
+    """Folds of one target that share their outside rows.
 
     Methods are handed examples to learn from and bare texts to classify, so none sees a test row's label.
     """
@@ -57,29 +46,39 @@ class FoldGroup:
     job: Job
     target: str
     folds: Sequence[tuple[int, Split]]
+    allowance: float = float("inf")  # each search's share of the budget
 
-    def seconds(self, counted: set[str]) -> float:
-        """Adds the shared fit to `counted`, so that a later job does not count it again."""
+    def estimate(self, counted: set[str]) -> tuple[float, Bill]:
+        """Seconds and bill. Adds the shared fit to `counted`, so that a later job does not count it again."""
         seconds = sum(self._fit_seconds(split) + self._predict_seconds(split) for _, split in self.folds)
-        if self._shares_fit and self._key not in counted and self._key not in FitCache():
+        fits = [] if self.job.continues else [self._own_examples(split) for _, split in self.folds]
+        if self.job.continues and self._key not in counted and self._key not in FitCache():
             counted.add(self._key)
             seconds += self._method.fit_seconds(self._outside)
-        return seconds
+            fits = [self._outside]
+        if not self.job.prompted.backends:
+            return seconds, {}
+        return seconds, add_bills(self.test_bill(), *(self._method.fit_bill(rows) for rows in fits if rows))
 
-    def run(self, advance: Advance) -> Iterator[tuple[int, FitResult]]:
+    def test_bill(self) -> Bill:
+        return add_bills(*(self._method.predict_bill(self._test_texts(split)) for _, split in self.folds))
+
+    def run(self, ledger: Ledger) -> Iterator[tuple[int, FitResult]]:
         """Yield each fold's result as soon as it is safe on disk."""
-        start, shared = self._shared_fit(advance) if self._shares_fit else (None, FitResult())
+        start, shared = self._shared_fit(ledger) if self.job.continues else (None, FitResult())
         for fold, split in self.folds:
             result = FitResult()
-            if fold == 0 or self.job.splits[fold - 1].outer != split.outer:  # book the shared fit once
-                result = FitResult([], {f"external_{k}": v for k, v in shared.curves.items()}, shared.seconds)
-            self._run_fold(fold, split, start, result, advance)
+            if fold == self._first_fold:  # book the shared fit once
+                result = shared
+                result.curves = {f"external_{name}": curve for name, curve in shared.curves.items()}
+                result.trace = [line | {"fold": fold} for line in shared.trace]
+            self._run_fold(fold, split, start, result, ledger)
             result.finished_at = time.time()
             self.job.folder.write_fit(fold, self.target, result)
             yield fold, result
 
     def _run_fold(
-        self, fold: int, split: Split, start: Method[Any] | None, result: FitResult, advance: Advance
+        self, fold: int, split: Split, start: Method[Any] | None, result: FitResult, ledger: Ledger
     ) -> None:
         fitted = start or self._method
         if examples := self._own_examples(split):
@@ -87,24 +86,33 @@ class FoldGroup:
             seed = (
                 self._seed("inner", fold) if "internal" in split.roles else self._seed("outer", split.outer)
             )
-            with _recorded(result, advance, self._fit_seconds(split)) as observer:
+            with ledger.recording(
+                result, fold, self.target, self._fit_seconds(split), self.allowance
+            ) as observer:
                 fitted = learn(examples, seed, observer)
-        with _recorded(result, advance, self._predict_seconds(split)) as observer:
-            result.probabilities = fitted.predict_proba(self._test_texts(split), observer).tolist()
+        texts = self._test_texts(split)
+        with ledger.recording(result, fold, self.target, self._predict_seconds(split)) as observer:
+            share = 0.5 if self.job.searches else 1
+            result.probabilities = fitted.predict_proba(texts, Stage(observer, 0, share)).tolist()
+            if self.job.searches:
+                initial = fitted.initial().predict_proba(texts, Stage(observer, share, 1))
+                result.initial_probabilities = initial.tolist()
         if self.job.saves_classifier:
             folder = target_folder(self.job.folder.unfinished_classifier, self.job.dataset.task, self.target)
             with atomically(folder) as draft:
                 draft.mkdir(parents=True)
                 fitted.save(draft)
 
-    def _shared_fit(self, advance: Advance) -> tuple[Method[Any], FitResult]:
-        cache = FitCache()
+    def _shared_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
+        cache, is_booked = FitCache(), self.folds[0][0] != self._first_fold
         with cache.locked(self._key) as folder:
             if folder.is_dir():
                 with suppress(UserError, *DAMAGE):  # a damaged entry is fitted again
-                    return self._method.load(folder), FitResult(**read_json(folder / "result.json"))
-            result = FitResult()
-            with _recorded(result, advance, self._method.fit_seconds(self._outside)) as observer:
+                    fitted, result = self._method.load(folder), FitResult(**read_json(folder / "result.json"))
+                    ledger.spent = add_bills(ledger.spent, {} if is_booked else result.bill)
+                    return fitted, result
+            result, seconds = FitResult(), self._method.fit_seconds(self._outside)
+            with ledger.recording(result, self._first_fold, self.target, seconds, self.allowance) as observer:
                 fitted = self._method.fit(self._outside, self._seed("outer", self._outer), observer)
             parts = [self.job.dataset.name, self.target, self.job.config["method"]["name"]]
             description = f"{' '.join(parts)} seed={self.job.config['seed']} project fold {self._outer}"
@@ -115,12 +123,12 @@ class FoldGroup:
         return fitted, result
 
     @property
-    def _shares_fit(self) -> bool:
-        return self.job.scenario is not None and self.job.scenario.name == "intra_cross"
-
-    @property
     def _outer(self) -> int:
         return self.folds[0][1].outer
+
+    @cached_property
+    def _first_fold(self) -> int:
+        return [split.outer for split in self.job.splits].index(self._outer)
 
     @cached_property
     def _method(self) -> Method[Any]:
@@ -133,45 +141,65 @@ class FoldGroup:
     @cached_property
     def _key(self) -> str:
         """Covers all that the shared fit depends on, and nothing of the inner folds."""
-        settings = ("method", "model", "device", "precision", "oversample", "versions")
+        settings = [self.job.config.get(key) for key in (*_FIT_SETTINGS, "budget")]
         rows = [(example.text, example.label) for example in self._outside]
         seed = self._seed("outer", self._outer)
-        return digest(
-            [[self.job.config.get(key) for key in settings], self._method.setup.classes, rows, seed]
-        )
+        return digest([settings, self.allowance, self._method.setup.classes, rows, seed])
 
     def _seed(self, level: str, number: int) -> int:
-        return derive_seed(self.job.config["seed"], self.target, level, number)
+        repeat = [self.job.config["selection"]] if "selection" in self.job.config else []
+        return derive_seed(self.job.config["seed"], self.target, level, number, *repeat)
 
     def _examples(self, split: Split, roles: Sequence[Role]) -> list[Example]:
         by_id = self.job.dataset.by_id
         return [Example(by_id[i].text, by_id[i].labels[self.target], r) for r in roles for i in split.ids(r)]
 
     def _own_examples(self, split: Split) -> list[Example]:
-        return self._examples(split, ("internal",) if self._shares_fit else (*OUTSIDE, "internal"))
+        return self._examples(split, ("internal",) if self.job.continues else (*OUTSIDE, "internal"))
 
     def _test_texts(self, split: Split) -> list[str]:
         return [self.job.dataset.by_id[row].text for row in split.ids("test")]
 
     def _fit_seconds(self, split: Split) -> float:
-        examples = self._own_examples(split)
-        return self._method.fit_seconds(examples) if examples else 0
+        if not (examples := self._own_examples(split)):
+            return 0
+        return (self._method.continue_seconds if self.job.continues else self._method.fit_seconds)(examples)
 
     def _predict_seconds(self, split: Split) -> float:
         texts = self._test_texts(split)
-        return (
-            _SECONDS_PER_SAVED_ROW * len(texts)
-            if self.job.classifier
-            else self._method.predict_seconds(texts)
+        if self.job.classifier and not self.job.prompted.backends:
+            return _SECONDS_PER_SAVED_ROW * len(texts)
+        return self._method.predict_seconds(texts)
+
+
+def _groups(job: Job) -> Iterator[FoldGroup]:
+    for _, group in itertools.groupby(enumerate(job.splits), key=lambda numbered: numbered[1].outer):
+        folds = list(group)
+        yield from (FoldGroup(job, target.name, folds) for target in job.dataset.task.targets)
+
+
+def _allowance(job: Job) -> float:
+    """The searches share evenly what the budget leaves once the test rows are paid for."""
+    budget = job.prompted.budget
+    if not job.searches or budget.limit == float("inf"):
+        return float("inf")
+    groups = list(_groups(job))
+    reserved = budget.cost(add_bills(*(group.test_bill() for group in groups)))
+    if reserved >= budget.limit:
+        raise UserError(
+            f"budget={budget.limit:.10g} ({budget.unit}) leaves nothing for the search: the test rows alone "
+            f"can take {reserved:.10g}."
         )
+    return (budget.limit - reserved) / sum(1 if job.continues else len(group.folds) for group in groups)
 
 
 def unfinished(job: Job) -> Iterator[FoldGroup]:
-    for _, group in itertools.groupby(enumerate(job.splits), key=lambda numbered: numbered[1].outer):
-        folds = list(group)
-        for target in job.dataset.task.targets:
-            if left := [(fold, split) for fold, split in folds if not _is_finished(job, fold, target.name)]:
-                yield FoldGroup(job, target.name, left)
+    allowance = _allowance(job)
+    for group in _groups(job):
+        if left := [
+            (fold, split) for fold, split in group.folds if not _is_finished(job, fold, group.target)
+        ]:
+            yield FoldGroup(job, group.target, left, allowance)
 
 
 def _is_finished(job: Job, fold: int, target: str) -> bool:
@@ -182,8 +210,26 @@ def _is_finished(job: Job, fold: int, target: str) -> bool:
     return job.folder.read_fit(fold, target) is not None
 
 
-def estimate_seconds(jobs: Sequence[Job]) -> float:
-    """The time that the jobs' unfinished work would take, one after the other, on this machine."""
+@dataclass(frozen=True)
+class Estimate:
+    """Of unfinished work, done one job after the other on this machine. It takes no answer to be cached."""
+
+    seconds: float
+    bill: Bill
+    money: float | None  # None without prices
+
+    def scaled(self, factor: float) -> "Estimate":
+        bill = {role: usage * factor for role, usage in self.bill.items()}
+        return Estimate(self.seconds * factor, bill, self.money and self.money * factor)
+
+
+def estimate(jobs: Sequence[Job]) -> Estimate:
     counted: set[str] = set()
     distinct = {job.folder.path: job for job in jobs}.values()
-    return sum(group.seconds(counted) for job in distinct for group in unfinished(job))
+    parts = [(job.prompted.budget, *group.estimate(counted)) for job in distinct for group in unfinished(job)]
+    money = [budget.money(bill) for budget, _, bill in parts if budget.prices]
+    return Estimate(
+        sum(seconds for _, seconds, _ in parts),
+        add_bills(*(bill for *_, bill in parts)),
+        sum(money) if money else None,
+    )

@@ -1,5 +1,6 @@
 """The files that a run leaves, and the finished fits that let it resume."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -12,6 +13,7 @@ from filelock import FileLock
 from reqclass.data.requirements import Dataset
 from reqclass.data.tables import write_table
 from reqclass.errors import UserError
+from reqclass.models.llm.usage import Bill, ModelRole, Usage, add_bills
 from reqclass.scenarios.splits import Split
 from reqclass.storage import atomically, read_json, write_json
 
@@ -26,6 +28,19 @@ class FitResult:
     curves: dict[str, list[float]] = field(default_factory=dict)
     seconds: float = 0
     finished_at: float = 0
+    usage: dict[ModelRole, dict[str, Any]] = field(default_factory=dict)
+    incidents: dict[str, list[str]] = field(default_factory=dict)  # a digest of each subject, by kind
+    # Of a search.
+    initial_probabilities: list[list[float]] = field(default_factory=list)
+    trace: list[dict[str, Any]] = field(default_factory=list)
+    best_prompt: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def bill(self) -> Bill:
+        return {role: Usage(**counts) for role, counts in self.usage.items()}
+
+    def charge(self, bill: Bill) -> None:
+        self.usage = {role: asdict(usage) for role, usage in add_bills(self.bill, bill).items()}
 
 
 class RunFolder:
@@ -36,14 +51,19 @@ class RunFolder:
         self.predictions = path / "predictions.csv"
         self.metrics = path / "metrics.json"
         self.classifier = path / "classifier"
+        self.initial_predictions = path / "initial_predictions.csv"
+        self.trace = path / "trace.jsonl"
+        self.best_prompts = path / "best_prompts"
         self._fits = path / "fits"
+        self.own_answers = self._fits / "answers.sqlite"
         self.unfinished_classifier = self._fits / "classifier"
 
     @property
     def files(self) -> list[Path]:
         """Those of the run's files that exist."""
         named = (self.config, self.splits, self.predictions, self.metrics, self.classifier)
-        return [path for path in named if path.exists()]
+        of_search = (self.initial_predictions, self.trace, self.best_prompts)
+        return [path for path in (*named, *of_search) if path.exists()]
 
     def check_free_for(self, run_hash: str) -> None:
         if self.path.is_file():
@@ -83,5 +103,27 @@ class RunFolder:
     def write_fit(self, fold: int, target: str, result: FitResult) -> None:
         write_json(self._fit_file(fold, target), asdict(result))
 
+    def append_trace(self, line: Mapping[str, Any]) -> None:
+        with self.trace.open("a", encoding="utf-8") as file:
+            file.write(_json_line(line))
+
+    def write_best_prompt(self, fold: int, target: str, prompt: Mapping[str, Any]) -> None:
+        self.best_prompts.mkdir(exist_ok=True)
+        write_json(self.best_prompts / f"{fold}-{target}.json", prompt)
+
+    def write_searches(self, results: Mapping[tuple[int, str], FitResult]) -> None:
+        """The traces and best prompts of finished fits, by fold and target, in place of any other lines."""
+        searches = {key: result for key, result in sorted(results.items()) if result.trace}
+        for (fold, target), result in searches.items():
+            self.write_best_prompt(fold, target, result.best_prompt)
+        if searches or self.trace.exists():
+            with atomically(self.trace) as draft:
+                lines = (_json_line(line) for result in searches.values() for line in result.trace)
+                draft.write_text("".join(lines), "utf-8")
+
     def _fit_file(self, fold: int, target: str) -> Path:
         return self._fits / f"{fold}-{target}.json"
+
+
+def _json_line(value: Any) -> str:
+    return json.dumps(value) + "\n"

@@ -1,25 +1,37 @@
 """Run a job: fit what is unfinished, write the run's files, and track it."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import asdict
 from typing import Any
 
-from reqclass.experiment.fitting import Advance, unfinished
+from reqclass.experiment.fitting import unfinished
 from reqclass.experiment.job import Job
+from reqclass.experiment.recorder import Advance, Ledger, ShowStep
 from reqclass.experiment.run_folder import FitResult
-from reqclass.experiment.tracking import tracked
-from reqclass.methods.saved import Manifest, fingerprint, write_manifest
+from reqclass.experiment.tracking import Tracker, tracked
+from reqclass.methods.saved import Manifest, fingerprint, row_fingerprint, write_manifest
+from reqclass.metrics.intervals import paired_gain
 from reqclass.metrics.predictions import Prediction, predictions_for, read_predictions, write_predictions
-from reqclass.metrics.scores import score_targets
+from reqclass.metrics.scores import HEADLINE, score_targets
 from reqclass.models.hardware import explaining_lack_of_memory
+from reqclass.models.llm.usage import add_bills, overall
 from reqclass.scenarios.splits import OUTSIDE
 from reqclass.storage import remove, write_json
 
 Results = Mapping[tuple[int, str], FitResult]  # by fold and target
 
 
-def run_job(job: Job, advance: Advance = lambda seconds: None) -> dict[str, Any]:
-    """Returns the contents of metrics.json."""
-    with job.folder.claimed(job.config), tracked(job.config) as tracker:
+def run_job(
+    job: Job,
+    advance: Advance = lambda seconds: None,
+    show_step: ShowStep = lambda line: None,
+    parent: str | None = None,
+) -> dict[str, Any]:
+    """Returns the contents of metrics.json. `parent` is an MLflow run to stand under."""
+    # In MLflow, scores on a sweep's selection rows would pass for test scores.
+    tracking = nullcontext(Tracker()) if "selection" in job.config else tracked(job.config, parent)
+    with job.folder.claimed(job.config), tracking as tracker:
         job.folder.write_splits(job.dataset, job.splits)
         results = {
             (fold, target.name): result
@@ -28,53 +40,92 @@ def run_job(job: Job, advance: Advance = lambda seconds: None) -> dict[str, Any]
             if (result := job.folder.read_fit(fold, target.name))
         }
         for (fold, target), result in results.items():
-            tracker.log_curves(fold, target, result)
+            tracker.log_fit(fold, target, result)
+        job.folder.write_searches(results)  # an interrupted search adds its lines again as it is replayed
+        spent = add_bills(*(result.bill for result in results.values()))
+        ledger = Ledger(job.folder, job.prompted.budget, advance, show_step, spent)
         for group in unfinished(job):
             with explaining_lack_of_memory():
-                for fold, result in group.run(advance):
+                for fold, result in group.run(ledger):
                     results[fold, group.target] = result
-                    tracker.log_curves(fold, group.target, result)
+                    tracker.log_fit(fold, group.target, result)
 
         if job.saves_classifier:
             _complete_classifier(job)
-        _write_predictions(job, results)
-        metrics = _metrics(job, results)
+        job.folder.write_searches(results)
+        remove(job.folder.own_answers)
+        write_predictions(job.folder.predictions, _predictions(job, results, "probabilities"))
+        if job.searches:
+            write_predictions(
+                job.folder.initial_predictions, _predictions(job, results, "initial_probabilities")
+            )
+        metrics = {"targets": _scores(job), "rows": _rows(job, results), "cost": _cost(job, results)}
+        if job.searches:
+            metrics["search"] = _search(results)
         write_json(job.folder.metrics, metrics)
         tracker.log_outcome(metrics, job.folder.files)
     return metrics
 
 
-def _write_predictions(job: Job, results: Results) -> None:
+def _predictions(job: Job, results: Results, field: str) -> list[Prediction]:
     task = job.dataset.task
     predictions: list[Prediction] = []
     for fold, split in enumerate(job.splits):
         for at, row in enumerate(split.ids("test")):
-            probabilities = {t.name: results[fold, t.name].probabilities[at] for t in task.targets}
+            probabilities = {t.name: getattr(results[fold, t.name], field)[at] for t in task.targets}
             predictions += predictions_for(task, job.dataset.by_id[row], fold, probabilities)
-    write_predictions(job.folder.predictions, predictions)
+    return predictions
 
 
-def _metrics(job: Job, results: Results) -> dict[str, Any]:
-    task = job.dataset.task
+def _scores(job: Job) -> dict[str, Any]:
+    classes, predictions = job.dataset.task.classes, read_predictions(job.folder.predictions)
+    scores = score_targets(predictions, classes)
+    if job.searches:
+        initial = read_predictions(job.folder.initial_predictions)
+        for target, own in score_targets(initial, classes).items():
+            best, first = ([p for p in rows if p.target == target] for rows in (predictions, initial))
+            gain = paired_gain(best, first, classes[target])
+            scores[target]["initial"] = {key: own[key] for key in HEADLINE} | gain
+    return scores
+
+
+def _count(results: Results, incident: str) -> int:
+    return len({subject for result in results.values() for subject in result.incidents.get(incident, ())})
+
+
+def _rows(job: Job, results: Results) -> dict[str, int]:
     used = {row for split in job.splits for ids in split.roles.values() for row in ids}
     texts = [row.text for row in job.dataset.rows if row.id in used]
-    rows = {
-        "used": len(texts),
-        "incomplete": job.dataset.incomplete_rows,
-        "truncated": job.method(task.targets[0].name).count_truncated(texts),
-    }
+    rows = {"used": len(texts), "incomplete": job.dataset.incomplete_rows}
+    if job.prompted.backends:  # what fits depends on the prompt, so it is counted as it happens
+        rows |= {incident: _count(results, incident) for incident in ("truncated", "capped")}
+    else:
+        rows["truncated"] = job.method(job.dataset.task.targets[0].name).count_truncated(texts)
     if job.classifier:
-        rows["trained_on"] = job.classifier.count_seen(job.dataset.rows)
-    seconds = round(sum(result.seconds for result in results.values()), 3)
+        rows["trained_on"] = job.classifier.count_seen(job.dataset.by_id[row] for row in used)
+    return rows
+
+
+def _cost(job: Job, results: Results) -> dict[str, Any]:
+    bill, budget = add_bills(*(result.bill for result in results.values())), job.prompted.budget
+    cost = asdict(overall(bill)) | {"seconds": round(sum(result.seconds for result in results.values()), 3)}
+    for role, usage in sorted(bill.items()):
+        cost[role] = asdict(usage) | {"seconds": round(usage.seconds, 3)}
+    return cost | ({"money": round(budget.money(bill), 6)} if budget.prices else {})
+
+
+def _search(results: Results) -> dict[str, int]:
+    proposals = [line for result in results.values() for line in result.trace if line["iteration"]]
     return {
-        "targets": score_targets(read_predictions(job.folder.predictions), task.classes),
-        "rows": rows,
-        "cost": {"seconds": seconds, "input_tokens": 0, "output_tokens": 0},  # no method here prompts a model
+        "proposals": len(proposals),
+        "scored": sum(line["score"] is not None for line in proposals),
+        "accepted": sum(line["event"] == "accept" for line in proposals),
+        "stopped_by_budget": _count(results, "stopped"),
     }
 
 
 def _complete_classifier(job: Job) -> None:
-    draft, dataset = job.folder.unfinished_classifier, job.dataset
+    draft, dataset, (split,) = job.folder.unfinished_classifier, job.dataset, job.splits
     if job.folder.classifier.exists():
         remove(draft)
         return
@@ -83,11 +134,13 @@ def _complete_classifier(job: Job) -> None:
         classes={target.name: target.classes for target in dataset.task.targets},
         method=job.config["method"],
         model=job.config.get("model"),
+        backend=job.config.get("backend"),
         oversample=job.config["oversample"],
         dataset=dataset.name,
         credit=dataset.credit,
         versions=job.config["versions"],
-        trained_on=sorted(fingerprint(dataset.by_id[row]) for row in job.splits[0].ids(*OUTSIDE)),
+        trained_on=sorted(fingerprint(dataset.by_id[row]) for row in split.ids(*OUTSIDE)),
+        tested_on=sorted(row_fingerprint(dataset.by_id[row]) for row in split.ids("test")),
     )
     write_manifest(draft, manifest)
     draft.rename(job.folder.classifier)

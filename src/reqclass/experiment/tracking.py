@@ -12,10 +12,12 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
+from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
 from reqclass.errors import UserError
 from reqclass.experiment.pictures import confusion_picture
 from reqclass.experiment.run_folder import FitResult
+from reqclass.models.llm.usage import ROLES
 
 _HASH_TAG = "reqclass.hash"
 
@@ -23,7 +25,16 @@ _HASH_TAG = "reqclass.hash"
 class Tracker:
     """Logs nothing: the tracker of a run that MLflow already has in full."""
 
-    def log_curves(self, fold: int, target: str, result: FitResult) -> None:
+    def __init__(self, run_id: str | None = None) -> None:
+        self.run_id = run_id
+
+    def log_value(self, key: str, value: float, step: int = 0) -> None:
+        pass
+
+    def log_files(self, files: Sequence[Path]) -> None:
+        pass
+
+    def log_fit(self, fold: int, target: str, result: FitResult) -> None:
         pass
 
     def log_outcome(self, metrics: Mapping[str, Any], files: Sequence[Path]) -> None:
@@ -32,9 +43,10 @@ class Tracker:
 
 class _MlflowTracker(Tracker):
     def __init__(self, client: MlflowClient, run_id: str) -> None:
-        self._client, self._run_id = client, run_id
+        self._client = client
+        self.run_id: str = run_id
 
-    def log_curves(self, fold: int, target: str, result: FitResult) -> None:
+    def log_fit(self, fold: int, target: str, result: FitResult) -> None:
         # With the fit's own time, MLflow recognises the points that a resumed run sends again.
         at = int(result.finished_at * 1000)
         points = [
@@ -42,26 +54,38 @@ class _MlflowTracker(Tracker):
             for curve, losses in result.curves.items()
             for step, loss in enumerate(losses)
         ]
-        self._client.log_batch(self._run_id, points)
+        points += [
+            Metric(_key("validation_score", target, f"fold_{fold}"), line["score"], at, line["iteration"])
+            for line in result.trace
+            if line["score"] is not None
+        ]
+        self._client.log_batch(self.run_id, points)
+
+    def log_value(self, key: str, value: float, step: int = 0) -> None:
+        self._client.log_metric(self.run_id, key, value, step=step)
+
+    def log_files(self, files: Sequence[Path]) -> None:
+        for path in files:
+            self._client.log_artifact(self.run_id, str(path))
 
     def log_outcome(self, metrics: Mapping[str, Any], files: Sequence[Path]) -> None:
         now = int(time.time() * 1000)
-        self._client.log_batch(self._run_id, [Metric(key, v, now, step) for key, v, step in _points(metrics)])
-        for path in files:
-            self._client.log_artifact(self._run_id, str(path))
+        self._client.log_batch(self.run_id, [Metric(key, v, now, step) for key, v, step in _points(metrics)])
+        self.log_files(files)
         for target, scores in metrics["targets"].items():
             picture = confusion_picture(target, **scores["confusion"])
-            self._client.log_figure(self._run_id, picture, f"confusion_{_key(target)}.png")
+            self._client.log_figure(self.run_id, picture, f"confusion_{_key(target)}.png")
 
 
 @contextmanager
-def tracked(config: Mapping[str, Any]) -> Iterator[Tracker]:
+def tracked(config: Mapping[str, Any], parent: str | None = None, reopen: bool = False) -> Iterator[Tracker]:
     """The MLflow run of this configuration: a new one, or the one that an earlier attempt began."""
     try:
-        client, run_id = _open_run(config)
-        if run_id is None:
-            yield Tracker()
+        client, run_id, is_finished = _open_run(config, parent)
+        if is_finished and not reopen:
+            yield Tracker(run_id)
             return
+        client.update_run(run_id, "RUNNING")
         status = "FAILED"
         try:
             yield _MlflowTracker(client, run_id)
@@ -86,7 +110,7 @@ def _without_password(text: str) -> str:
     return re.sub(r"//[^/\s]*@", "//", text)
 
 
-def _open_run(config: Mapping[str, Any]) -> tuple[MlflowClient, str | None]:
+def _open_run(config: Mapping[str, Any], parent: str | None) -> tuple[MlflowClient, str, bool]:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default is silent for minutes
     name, run = config["experiment"], config["run"]
     # Jobs that start together would race to create the database and the experiment.
@@ -99,13 +123,11 @@ def _open_run(config: Mapping[str, Any]) -> tuple[MlflowClient, str | None]:
             raise UserError(f"experiment={name} was deleted in MLflow. Restore it or choose another name.")
         experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
     if earlier := client.search_runs([experiment_id], f"tags.`{_HASH_TAG}` = '{run['hash']}'", max_results=1):
-        if earlier[0].info.status == "FINISHED":
-            return client, None
-        client.update_run(earlier[0].info.run_id, "RUNNING")
-        return client, earlier[0].info.run_id
-    run_id = client.create_run(experiment_id, tags={_HASH_TAG: run["hash"]}, run_name=run["name"]).info.run_id
+        return client, earlier[0].info.run_id, earlier[0].info.status == "FINISHED"
+    tags = {_HASH_TAG: run["hash"]} | ({MLFLOW_PARENT_RUN_ID: parent} if parent else {})
+    run_id = client.create_run(experiment_id, tags=tags, run_name=run["name"]).info.run_id
     client.log_batch(run_id, params=list(_parameters(config)))
-    return client, run_id
+    return client, run_id, False
 
 
 def _parameters(config: Mapping[str, Any]) -> Iterator[Param]:
@@ -117,17 +139,24 @@ def _parameters(config: Mapping[str, Any]) -> Iterator[Param]:
 
 def _points(metrics: Mapping[str, Any]) -> Iterator[tuple[str, float, int]]:
     """Key, value and step. A per-fold metric has the fold as its step."""
-    for section in ("cost", "rows"):
-        yield from ((_key(section, name), value, 0) for name, value in metrics[section].items())
+    for section in ("cost", "rows", "search"):
+        yield from _numbers(metrics.get(section, {}), section)
+    for role in ROLES:
+        yield from _numbers(metrics["cost"].get(role, {}), "cost", role)
     targets = metrics["targets"]
     for target, scores in targets.items():
-        yield from ((_key(target, k), v, 0) for k, v in scores.items() if isinstance(v, int | float))
+        yield from _numbers(scores, target)
+        yield from _numbers(scores.get("initial", {}), target, "initial")
         for number, (name, values) in enumerate(scores["per_class"].items()):
-            yield from ((_key(target, f"class_{number}_{name}", k), v, 0) for k, v in values.items())
+            yield from _numbers(values, target, f"class_{number}_{name}")
         for fold in scores["folds"]:
             yield from ((_key(target, f"fold_{k}"), v, fold["fold"]) for k, v in fold.items() if k != "fold")
     if targets:  # one column for all tasks in the table of runs
         yield "macro_f1", sum(scores["macro_f1"] for scores in targets.values()) / len(targets), 0
+
+
+def _numbers(values: Mapping[str, Any], *prefix: str) -> Iterator[tuple[str, float, int]]:
+    return ((_key(*prefix, k), float(v), 0) for k, v in values.items() if isinstance(v, int | float))
 
 
 def _key(*parts: str) -> str:

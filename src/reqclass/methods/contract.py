@@ -14,8 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reqclass.errors import S, Settings, UserError, checked
+from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.hardware import Hardware
+from reqclass.models.llm.language_model import LanguageModel
+from reqclass.models.llm.usage import Bill
 from reqclass.scenarios.splits import Role
 
 Probabilities = NDArray[np.float64]
@@ -36,35 +39,12 @@ class Setup:
     checkpoint: Checkpoint | None = None
     hardware: Hardware = field(default_factory=Hardware)
     oversample: bool = False
-    uses_per_text: float = 1  # in how many fits and predictions of the run; for time estimates only
-
-
-class Observer:
-    """Hears how a fit or a prediction is going. This one ignores it."""
-
-    def progress(self, done: float) -> None:
-        """`done` rises from 0 to 1."""
-
-    def loss(self, curve: str, value: float) -> None:
-        """The next point of a loss curve."""
-
-
-@dataclass
-class Stage(Observer):
-    """Passes on the progress of one stage of the work as a stretch of the whole."""
-
-    whole: Observer
-    start: float
-    end: float
-
-    def progress(self, done: float) -> None:
-        self.whole.progress(self.start + done * (self.end - self.start))
-
-    def loss(self, curve: str, value: float) -> None:
-        self.whole.loss(curve, value)
-
-
-UNOBSERVED = Observer()
+    target: str = "label"
+    model: LanguageModel | None = None  # in place of the checkpoint, for a method that prompts
+    proposer: LanguageModel | None = None
+    # For estimates only.
+    uses_per_text: float = 1  # in how many fits and predictions of the run
+    continues: bool = False  # whether fits are continued on internal rows
 
 
 class Method(ABC, Generic[S]):
@@ -72,6 +52,8 @@ class Method(ABC, Generic[S]):
 
     settings_type: ClassVar[type[Settings]]
     uses_model: ClassVar[bool] = True
+    prompts_model: ClassVar[bool] = False  # asks the model, instead of training it
+    searches: ClassVar[bool] = False  # has a proposer, and an `initial` classifier
 
     def __init__(self, settings: S, setup: Setup) -> None:
         self.settings = settings
@@ -87,11 +69,11 @@ class Method(ABC, Generic[S]):
 
     @abstractmethod
     def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
-        """A row per text and a column per class, in the order of `setup.classes`."""
+        """A row per text and a column per class, in the order of `setup.classes`. All zero: no answer."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
-        """Write all that predicting needs, and no training row, into a folder as JSON and safetensors."""
+        """Write all that predicting needs into a folder as JSON and safetensors: no row but examples."""
 
     def save_for_continuing(self, folder: Path) -> None:
         """Write all that continuing needs besides the checkpoint. Only the user's own cache gets this."""
@@ -101,9 +83,36 @@ class Method(ABC, Generic[S]):
     def load(self, folder: Path) -> Self:
         """The classifier that either way of saving wrote, given the same settings."""
 
+    @property
+    def needs_examples(self) -> bool:
+        """False if it can predict without a fit."""
+        return True
+
+    def initial(self) -> Self:
+        """Of a method that searches: this classifier as it would be without the search."""
+        raise NotImplementedError
+
+    def file_contents(self) -> Any:
+        """What the files that the settings name hold, as part of a run's identity."""
+        return None
+
+    def ignored_keys(self) -> set[str]:
+        """The settings that make no difference here, as the user types them."""
+        return set()
+
+    def fit_bill(self, examples: Sequence[Example]) -> Bill:
+        """About the most that fitting would ask of language models. Continuing asks nothing."""
+        return {}
+
+    def predict_bill(self, texts: Sequence[str]) -> Bill:
+        return {}
+
     def fit_seconds(self, examples: Sequence[Example]) -> float:
-        """About how long fitting or continuing would take here."""
+        """About how long fitting would take here."""
         return 0.05 + 5e-5 * len(examples)
+
+    def continue_seconds(self, examples: Sequence[Example]) -> float:
+        return self.fit_seconds(examples)
 
     def predict_seconds(self, texts: Sequence[str]) -> float:
         return 3e-5 * len(texts)

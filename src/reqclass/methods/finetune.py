@@ -7,8 +7,9 @@ from typing import ClassVar, TypeVar
 from pydantic import Field
 
 from reqclass.data.requirements import text_key
-from reqclass.methods.contract import Example, Observer
+from reqclass.methods.contract import Example
 from reqclass.methods.neural import NeuralMethod, NeuralSettings
+from reqclass.methods.observer import Observer
 from reqclass.methods.training import train
 from reqclass.scenarios.sampling import deal
 

@@ -6,8 +6,9 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from reqclass.methods.contract import Example, Observer, Stage
+from reqclass.methods.contract import Example
 from reqclass.methods.neural import Network, NeuralMethod, NeuralSettings
+from reqclass.methods.observer import Observer, Stage
 from reqclass.methods.training import train
 from reqclass.models.encoder import Encoder, Pooling
 from reqclass.models.frozen import FrozenEncoder, shared_frozen_encoder

@@ -14,7 +14,8 @@ from pydantic import Field
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from reqclass.methods.contract import UNOBSERVED, Example, Method, Observer, Probabilities
+from reqclass.methods.contract import Example, Method, Probabilities
+from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.methods.training import Batches, Recipe
 from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.encoder import Encoder, Pooling

@@ -2,23 +2,33 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
 
-from reqclass.data.requirements import Requirement
+from reqclass.data.requirements import Dataset, Requirement
 from reqclass.data.tasks import TASKS, Task, custom_task
 from reqclass.errors import Settings, UserError
 from reqclass.methods.contract import Method, Setup, build_method
-from reqclass.models.hardware import Hardware
 from reqclass.storage import digest, hash_files, read_json, write_json
 
 FORMAT = 1
 MANIFEST = "classifier.json"
 # What reading a folder with missing, cut or edited files raises.
 DAMAGE = (OSError, ValueError, LookupError, RuntimeError, SafetensorError)
+
+_WEIGHTS_NOTE = (
+    "The folder holds no requirement text. Its weights and fingerprints can still reveal what it was "
+    "trained on, so keep it as confidential as the data."
+)
+_PROMPT_NOTE = (
+    "Each target's `prompt.json` holds the `messages` that were scored. To use them elsewhere, put a "
+    "requirement, on one line, in place of the `placeholder`. The model answers with one of the `labels`, "
+    "which stand for the `classes` in order. A prompt's examples are rows of the data, and its definitions "
+    "may echo them, so keep the folder as confidential as the data."
+)
 
 
 class Manifest(Settings):
@@ -27,16 +37,23 @@ class Manifest(Settings):
     classes: dict[str, tuple[str, ...]]  # by learned target
     method: dict[str, Any]
     model: dict[str, str] | None
+    backend: dict[str, Any] | None  # of a method that prompts
     oversample: bool
     dataset: str
     credit: str
     versions: dict[str, str]
     trained_on: list[str]  # a fingerprint for each row
+    tested_on: list[str]
 
 
 def fingerprint(row: Requirement) -> str:
     """Recognises a text that was trained on, without storing it."""
     return digest(row.text_key)[:16]
+
+
+def row_fingerprint(row: Requirement) -> str:
+    """Tells a row from copies of its text."""
+    return digest([row.id, row.text_key])[:16]
 
 
 def target_folder(classifier: Path, task: Task, target: str) -> Path:
@@ -65,8 +82,7 @@ def _model_card(manifest: Manifest) -> str:
         f"# Requirement classifier\n\n{block}\n\n"
         "Score it with `reqclass evaluate classifier=THIS_FOLDER dataset=NAME`. It is likely to do worse on "
         "projects unlike those it learned from.\n\n"
-        "The folder holds no requirement text. Its weights and fingerprints can still reveal what it was "
-        "trained on, so keep it as confidential as the data.\n"
+        f"{_PROMPT_NOTE if manifest.backend else _WEIGHTS_NOTE}\n"
     )
 
 
@@ -99,12 +115,28 @@ class SavedClassifier:
     def hash(self) -> str:
         return hash_files(self.folder, ["**/*.json", "**/*.safetensors"])
 
-    def method(self, target: str, hardware: Hardware) -> Method[Any]:
+    def method(self, setup: Setup) -> Method[Any]:
+        """The classifier of `setup.target`."""
         with _reading(self.folder):
-            setup = Setup(self.manifest.classes[target], None, hardware, self.manifest.oversample)
-            return build_method(self.manifest.method, setup).load(
-                target_folder(self.folder, self.task, target)
+            own = replace(
+                setup, classes=self.manifest.classes[setup.target], oversample=self.manifest.oversample
             )
+            return build_method(self.manifest.method, own).load(
+                target_folder(self.folder, self.task, own.target)
+            )
+
+    def test_rows(self, dataset: Dataset) -> list[Requirement]:
+        """The rows that the classifier's own run scored it on."""
+        tested = set(self.manifest.tested_on)
+        if not tested:
+            raise UserError("rows=test: the classifier learned from every row, and was tested on none.")
+        rows = [row for row in dataset.rows if row_fingerprint(row) in tested]
+        if len(rows) < len(tested):
+            raise UserError(
+                f"rows=test: {dataset.name} has {len(rows)} of the classifier's {len(tested)} test rows. "
+                f"Name the dataset that it was made on: {self.manifest.dataset}."
+            )
+        return rows
 
     def count_seen(self, rows: Iterable[Requirement]) -> int:
         """How many of the rows have a text that the classifier was trained on."""

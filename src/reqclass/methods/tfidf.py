@@ -16,7 +16,8 @@ from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
 from sklearn.linear_model import LogisticRegression
 
 from reqclass.errors import Settings, UserError
-from reqclass.methods.contract import UNOBSERVED, Example, Method, Observer, Probabilities
+from reqclass.methods.contract import Example, Method, Probabilities
+from reqclass.methods.observer import UNOBSERVED, Observer
 
 _HASHES = 2**22
 

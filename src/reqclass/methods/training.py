@@ -12,7 +12,7 @@ from pytorch_lightning.plugins.environments import LightningEnvironment  # type:
 from torch import Tensor, nn
 
 from reqclass.errors import Settings, UserError
-from reqclass.methods.contract import Observer
+from reqclass.methods.observer import Observer
 from reqclass.models.hardware import Device, repeatably
 
 Batch = tuple[list[Any], Tensor]

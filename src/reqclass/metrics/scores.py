@@ -11,6 +11,7 @@ from torchmetrics.functional import classification as tm
 from reqclass.metrics.predictions import NO_ANSWER, Prediction
 
 CALIBRATION_BINS = 10
+HEADLINE = ("macro_f1", "weighted_f1", "accuracy", "n")
 
 
 def score(predictions: Sequence[Prediction], classes: Sequence[str]) -> dict[str, Any]:
@@ -50,6 +51,15 @@ def score(predictions: Sequence[Prediction], classes: Sequence[str]) -> dict[str
     }
 
 
+def score_classes(gold: Sequence[int], predicted: Sequence[int | None], classes: int) -> dict[str, Any]:
+    """`score`, for classes given by their position."""
+    rows = [
+        Prediction("", "", "", "", 0, str(true), NO_ANSWER if answer is None else str(answer), 1)
+        for true, answer in zip(gold, predicted, strict=True)
+    ]
+    return score(rows, [str(at) for at in range(classes)])
+
+
 def score_targets(
     predictions: Sequence[Prediction], classes: Mapping[str, Sequence[str]]
 ) -> dict[str, dict[str, Any]]:
@@ -61,7 +71,7 @@ def score_targets(
     for target, folds in grouped.items():
         results[target] = score([p for rows in folds.values() for p in rows], classes[target])
         results[target]["folds"] = [
-            {"fold": fold} | {key: scores[key] for key in ("macro_f1", "weighted_f1", "accuracy", "n")}
+            {"fold": fold} | {key: scores[key] for key in HEADLINE}
             for fold, rows in folds.items()
             for scores in [score(rows, classes[target])]
         ]

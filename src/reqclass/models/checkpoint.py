@@ -12,7 +12,7 @@ from huggingface_hub import snapshot_download
 from reqclass.errors import UserError
 from reqclass.storage import hash_files
 
-_SMALL_FILES = ["*.json", "*.txt", "*.model"]
+_SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
 
 

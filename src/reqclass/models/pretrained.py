@@ -8,7 +8,14 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from transformers import AutoConfig, AutoModel, AutoTokenizer, T5EncoderModel
+from transformers import (
+    AutoConfig,
+    AutoModel,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
+    AutoTokenizer,
+    T5EncoderModel,
+)
 
 from reqclass.errors import UserError
 from reqclass.models.packing import Tokens
@@ -24,26 +31,37 @@ def _loading(folder: Path) -> Iterator[None]:
         raise UserError(f"Cannot load the model in {folder}: {str(error).splitlines()[0]}") from error
 
 
-def _config(folder: Path) -> Any:
-    config = AutoConfig.from_pretrained(folder, **_SAFELY)
-    if config.is_encoder_decoder and config.model_type != "t5":
-        raise ValueError(f"of the encoder-decoder models only T5 can be fine-tuned, not {config.model_type}.")
+def load_config(folder: Path) -> Any:
+    with _loading(folder):
+        config = AutoConfig.from_pretrained(folder, **_SAFELY)
+        if config.is_encoder_decoder and config.model_type != "t5":
+            raise ValueError(f"of the encoder-decoder models only T5 is supported, not {config.model_type}.")
     return config
+
+
+def load_tokenizer(folder: Path) -> Any:
+    with _loading(folder):
+        tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_SAFELY)
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # made up by transformers
+            raise ValueError("its tokenizer files are missing.")
+    return tokenizer
 
 
 def load_backbone(folder: Path) -> Any:
     """The model without its task head; of T5, the encoder."""
+    kind = T5EncoderModel if load_config(folder).model_type == "t5" else AutoModel
+    return _load_weights(kind, folder, dtype=torch.float32, attn_implementation="eager")
+
+
+def load_generator(folder: Path, dtype: torch.dtype) -> Any:
+    """The model with its vocabulary head."""
+    kind = AutoModelForSeq2SeqLM if load_config(folder).is_encoder_decoder else AutoModelForCausalLM
+    return _load_weights(kind, folder, dtype=dtype)
+
+
+def _load_weights(kind: Any, folder: Path, **options: Any) -> Any:
     with _loading(folder):
-        config = _config(folder)
-        kind: Any = T5EncoderModel if config.model_type == "t5" else AutoModel
-        model, report = kind.from_pretrained(
-            folder,
-            config=config,
-            dtype=torch.float32,
-            attn_implementation="eager",
-            output_loading_info=True,
-            **_SAFELY,
-        )
+        model, report = kind.from_pretrained(folder, output_loading_info=True, **options, **_SAFELY)
         # transformers fills gaps with random weights. That is right only for a pooler, which RoBERTa lacks.
         if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
             raise ValueError(f"{len(missing)} of its weights are missing, such as {missing[0]}.")
@@ -54,7 +72,7 @@ def load_backbone(folder: Path) -> Any:
 def matrix_weights(folder: Path) -> int:
     """How many weights each token is multiplied with, found without reading them."""
     with _loading(folder), torch.device("meta"):
-        config = _config(folder)
+        config = load_config(folder)
         model = T5EncoderModel(config) if config.model_type == "t5" else AutoModel.from_config(config)
     return sum(w.numel() for w in model.parameters()) - int(model.get_input_embeddings().weight.numel())
 
@@ -63,11 +81,7 @@ class Tokenizer:
     """Texts to tokens, cut at `max_length` or at the model's own limit. Each text is tokenised once."""
 
     def __init__(self, folder: Path, max_length: int) -> None:
-        with _loading(folder):
-            self._tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_SAFELY)
-            config = _config(folder)
-            if len(self._tokenizer) <= len(self._tokenizer.all_special_ids) + 1:  # made up by transformers
-                raise ValueError("its tokenizer files are missing.")
+        self._tokenizer, config = load_tokenizer(folder), load_config(folder)
         limits = [self._tokenizer.model_max_length, getattr(config, "max_position_embeddings", max_length)]
         self.max_length: int = min(max_length, *limits)
         self._known: dict[str, Tokens] = {}

@@ -57,6 +57,11 @@ class Scenario(Settings):
     def saves_classifier(self) -> bool:
         return self.name in ("final", "holdout")
 
+    @property
+    def continues(self) -> bool:
+        """Whether the inner folds continue from one shared fit on the outside rows."""
+        return self.name == "intra_cross"
+
 
 @dataclass(frozen=True)
 class Split:

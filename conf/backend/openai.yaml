@@ -1,0 +1,2 @@
+# Any OpenAI-compatible server, at backend.base_url.
+name: openai

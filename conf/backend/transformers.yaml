@@ -1,0 +1,2 @@
+# In this process: chat models and flan-t5.
+name: transformers

@@ -1,0 +1,2 @@
+# In this process, on a GPU. Needs the vllm extra.
+name: vllm

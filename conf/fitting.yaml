@@ -1,0 +1,21 @@
+# What train.py and optimize.py share.
+seed: 0
+n_train: null  # outside rows to learn from; null: all
+n_internal: null  # rows of the tested projects to learn from; null: the whole inner training part
+oversample: false
+keep_duplicates_together: true  # false gives the published protocol
+sweep: null  # the name of a file in sweeps/, or a path
+
+scenario:
+  n_folds: 10  # of mixed
+  folds: balanced  # project folds: dalpiaz, balanced or project
+  outer_folds: null  # how many balanced folds; null: 10, or one per project if there are fewer
+  repeats: 1  # how often balanced folds test each project: 1 or 2
+  inner_folds: 10  # within each project fold
+
+proposer:
+  name: null  # null: the model itself, unless it is too small for that
+  revision: null
+  base_url: null  # a server of its own; null: the model's back end
+  input_price: null
+  output_price: null

@@ -1,0 +1,1 @@
+name: tiiuae/Falcon3-7B-Instruct

@@ -1,0 +1,1 @@
+name: ibm-granite/granite-3.2-8b-instruct

@@ -1,0 +1,1 @@
+name: mistralai/Ministral-8B-Instruct-2410

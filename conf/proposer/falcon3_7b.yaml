@@ -1,0 +1,2 @@
+defaults:
+  - /model/falcon3_7b@_here_

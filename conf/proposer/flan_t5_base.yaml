@@ -1,0 +1,2 @@
+defaults:
+  - /model/flan_t5_base@_here_

@@ -1,0 +1,2 @@
+defaults:
+  - /model/flan_t5_large@_here_

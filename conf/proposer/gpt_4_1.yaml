@@ -1,0 +1,2 @@
+defaults:
+  - /model/gpt_4_1@_here_

@@ -1,0 +1,2 @@
+defaults:
+  - /model/granite3_8b@_here_

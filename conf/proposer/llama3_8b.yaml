@@ -1,0 +1,2 @@
+defaults:
+  - /model/llama3_8b@_here_

@@ -1,0 +1,2 @@
+defaults:
+  - /model/ministral_8b@_here_

@@ -1,0 +1,2 @@
+defaults:
+  - /model/qwen2_7b@_here_

@@ -1,0 +1,2 @@
+defaults:
+  - /model/smollm2_135m@_here_

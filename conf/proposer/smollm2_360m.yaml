@@ -1,0 +1,2 @@
+defaults:
+  - /model/smollm2_360m@_here_

@@ -1,0 +1,288 @@
+"""Turn requests into jobs, refusing before any work whatever cannot be done."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from reqclass.data.loading import load_dataset
+from reqclass.data.requirements import Dataset
+from reqclass.data.tasks import TASK_NAMES
+from reqclass.errors import UserError, checked
+from reqclass.experiment.config import Request
+from reqclass.experiment.job import Job, identify
+from reqclass.experiment.prompted import Prompted, PromptingSettings, is_prompting_key, plan_models
+from reqclass.experiment.run_folder import RunFolder
+from reqclass.methods.contract import Method, Setup, build_method, method_type
+from reqclass.methods.saved import SavedClassifier
+from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.hardware import Device, Precision, choose_hardware
+from reqclass.models.llm.answer_cache import AnswerCache
+from reqclass.models.llm.choice import HOSTED
+from reqclass.scenarios.selection import selection_split
+from reqclass.scenarios.splits import OUTSIDE, Scenario, Split, make_splits
+from reqclass.storage import digest
+
+# Set at the top level, not under scenario.
+_SPLIT_KEYS = ("n_train", "n_internal", "keep_duplicates_together")
+_MODEL_KEYS = {"model", "model.name", "model.revision"}
+_HARDWARE_KEYS = {"device", "precision"}
+
+
+class _Common(PromptingSettings):
+    dataset: dict[str, Any]
+    task: dict[Literal["name"], str]
+    scenario: dict[str, Any] | None = None
+    output_dir: str | None
+    experiment: str = Field(min_length=1)
+    dry_run: bool
+    device: Literal[Device, "auto"]
+    precision: Literal[Precision, "auto"]
+
+
+class _Training(_Common):
+    method: dict[str, Any]
+    seed: int
+    oversample: bool
+    n_train: int | None = Field(ge=1, strict=True)
+    n_internal: int | None = Field(ge=0, strict=True)
+    keep_duplicates_together: bool
+    sweep: None
+
+
+class _Evaluation(_Common):
+    classifier: str | None
+    method: dict[str, Any] | None = None
+    rows: Literal["all", "test"]
+
+
+@dataclass
+class _Resources:
+    """The model and hardware of a method."""
+
+    asked: _Common
+    config: Mapping[str, Any] = field(default_factory=dict)
+    keys_used: frozenset[str] = frozenset()
+    setup: Setup = field(default_factory=lambda: Setup(()))
+    prompted: Prompted = field(default_factory=Prompted)
+
+    def unused(self, request: Request) -> set[str]:
+        keys = _MODEL_KEYS | _HARDWARE_KEYS | set(filter(is_prompting_key, request.given))
+        return keys - self.keys_used
+
+    def setup_for(self, dataset: Dataset, target: str, folder: RunFolder | None = None) -> Setup:
+        """Without the run's folder, it serves for checks only."""
+        setup = replace(self.setup, classes=dataset.task.classes[target], target=target)
+        cache = None
+        if folder and self.prompted.backends:
+            # A run always keeps its own answers until it ends, since that is how it resumes.
+            cache = AnswerCache.shared() if self.asked.cache_answers else AnswerCache(folder.own_answers)
+        return replace(setup, **self.prompted.models(cache))
+
+
+def plan_jobs(requests: Sequence[Request]) -> list[Job]:
+    """A job for each request. A key must matter to one of them at least."""
+    jobs = [plan_job(request) for request in requests]
+    if unused := frozenset.intersection(*(job.unused for job in jobs)):
+        config = jobs[0].config
+        run = "a saved classifier" if jobs[0].classifier else f"method={config['method']['name']}"
+        if "backend" in config:
+            run += f" backend={config['backend']['name']}"
+        if scenario := jobs[0].scenario:
+            run += f" scenario={scenario.name}"
+            if "folds" in scenario.used:
+                run += f" scenario.folds={scenario.folds}"
+        subject = run if len(jobs) == 1 else "any job of this multirun"
+        raise UserError(f"{', '.join(sorted(unused))} would have no effect on {subject}. Remove it.")
+    return jobs
+
+
+def plan_job(request: Request) -> Job:
+    if "classifier" not in request.values:
+        return _plan_training(request, checked(_Training, request.values))
+    asked = checked(_Evaluation, request.values)
+    if bool(asked.classifier) == bool(asked.method):
+        raise UserError("Set either classifier=FOLDER, or a method that needs no training: method=zero_shot.")
+    return (
+        _plan_saved(request, asked, asked.classifier) if asked.classifier else _plan_untrained(request, asked)
+    )
+
+
+def _plan_training(request: Request, asked: _Training) -> Job:
+    dataset = _load(asked)
+    settings = (asked.scenario or {}) | {key: getattr(asked, key) for key in _SPLIT_KEYS}
+    if (
+        len(dataset.projects) == 1
+        and settings["name"] == "cross"
+        and not request.given & {"scenario", "scenario.name"}
+    ):
+        settings["name"] = "mixed"
+    scenario = checked(Scenario, settings, "scenario.")
+    splits = make_splits(dataset, scenario, asked.seed)
+    used = scenario.model_dump(include=scenario.used | {"name"})
+    ignored = {key if key in _SPLIT_KEYS else f"scenario.{key}" for key in settings.keys() - used.keys()}
+    words = [f"{key}{used[key]}" for key in ("n_train", "n_internal") if used.get(key) is not None]
+    words.append(f"seed{asked.seed}")
+    config: dict[str, Any] = {
+        "scenario": {key: value for key, value in used.items() if key not in _SPLIT_KEYS},
+        **{key: value for key, value in used.items() if key in _SPLIT_KEYS},
+        "seed": asked.seed,
+        "oversample": asked.oversample,
+    }
+    if request.selection is not None:
+        splits = [selection_split(dataset, scenario, splits, asked.seed, request.selection)]
+        config["selection"] = request.selection
+        words.append(f"selection{request.selection}")
+    config["splits"] = digest(
+        [split.roles for split in splits]
+    )  # finished folds are matched to rows by position
+
+    resources = _resources(asked, asked.method)
+    resources.setup = replace(
+        resources.setup,
+        oversample=asked.oversample,
+        uses_per_text=len(dataset.task.targets) * _uses_per_row(splits),
+        continues=scenario.continues,
+    )
+    job = _method_job(request, resources, asked.method, dataset, splits, config, [scenario.name, *words])
+    return replace(job, scenario=scenario, unused=job.unused | (request.given & ignored))
+
+
+def _plan_untrained(request: Request, asked: _Evaluation) -> Job:
+    assert asked.method
+    if build_method(asked.method, Setup(())).needs_examples:
+        raise UserError(
+            f"method={asked.method['name']} learns from labelled rows. Run it with train.py or optimize.py."
+        )
+    dataset = _load(asked)
+    splits = [Split(0, {"test": tuple(dataset.by_id)})]
+    job = _method_job(
+        request, _resources(asked, asked.method), asked.method, dataset, splits, {}, ["evaluate"]
+    )
+    return replace(
+        job, unused=job.unused | {key for key in request.given if key.startswith(("scenario", "rows"))}
+    )
+
+
+def _method_job(
+    request: Request,
+    resources: _Resources,
+    method: dict[str, Any],
+    dataset: Dataset,
+    splits: Sequence[Split],
+    config: dict[str, Any],
+    words: Sequence[str],
+) -> Job:
+    config = {**config, "method": method, **resources.config}
+    unfitted = [build_method(method, resources.setup_for(dataset, t.name)) for t in dataset.task.targets]
+    if any(contents := [each.file_contents() for each in unfitted]):
+        config["files"] = digest(contents)[:12]
+    model = [Path(config["model"]["name"]).name] if "model" in config else []
+    config, folder = identify(request, dataset, config, [words[0], method["name"], *model, *words[1:]])
+    ignored = resources.unused(request) | set.intersection(*(each.ignored_keys() for each in unfitted))
+
+    def method_for(target: str) -> Method[Any]:
+        return build_method(method, resources.setup_for(dataset, target, folder))
+
+    return _job(request, resources, config, folder, dataset, splits, method_for, ignored)
+
+
+def _plan_saved(request: Request, asked: _Evaluation, path: str) -> Job:
+    classifier = SavedClassifier.open(Path(path).expanduser())
+    manifest = classifier.manifest
+    if "task" in request.given and asked.task["name"] != manifest.task:
+        raise UserError(
+            f"task={asked.task['name']}, but the classifier was trained for task={manifest.task}."
+        )
+    dataset = load_dataset(asked.dataset, classifier.task)
+    rows = classifier.test_rows(dataset) if asked.rows == "test" else dataset.rows
+    resources = _saved_resources(request, asked, classifier)
+    config = {"classifier": {"hash": classifier.hash()}, "rows": asked.rows, "method": manifest.method}
+    config, folder = identify(
+        request, dataset, {**config, **resources.config}, ["evaluate", manifest.method["name"]]
+    )
+    config["classifier"]["path"] = path
+    ignored = (
+        resources.unused(request) | _MODEL_KEYS | {key for key in request.given if key.startswith("scenario")}
+    )
+
+    def method_for(target: str) -> Method[Any]:
+        return classifier.method(resources.setup_for(dataset, target, folder))
+
+    splits = [Split(0, {"test": tuple(row.id for row in rows)})]
+    job = _job(request, resources, config, folder, dataset, splits, method_for, ignored)
+    return replace(job, classifier=classifier)
+
+
+def _job(
+    request: Request,
+    resources: _Resources,
+    config: dict[str, Any],
+    folder: RunFolder,
+    dataset: Dataset,
+    splits: Sequence[Split],
+    method: Callable[[str], Method[Any]],
+    ignored: set[str],
+) -> Job:
+    unused = request.given & ignored
+    return Job(config, folder, dataset, splits, method, resources.asked.dry_run, unused, resources.prompted)
+
+
+def _load(asked: _Common) -> Dataset:
+    if asked.task["name"] not in TASK_NAMES:
+        raise UserError(f"task={asked.task['name']} is not one of: {', '.join(TASK_NAMES)}.")
+    return load_dataset(asked.dataset, asked.task["name"])
+
+
+def _resources(asked: _Common, method: Mapping[str, Any]) -> _Resources:
+    build_method(method, Setup(()))  # a bad setting is refused before any download
+    kind, name = method_type(method), asked.model.name
+    if not kind.uses_model:
+        return _Resources(asked)
+    if not name:
+        raise UserError(f"method={method['name']} needs a model. Set model or model.name.")
+    hardware = choose_hardware(asked.device, asked.precision)
+    if kind.prompts_model:
+        prompted = plan_models(asked, name, asked.model.revision, hardware, kind.searches)
+        return _Resources(asked, prompted.config, prompted.keys_used, prompted=prompted)
+    if name in HOSTED:
+        raise UserError(
+            f"method={method['name']} needs the weights, and {name} runs only on a remote server."
+        )
+    checkpoint = find_checkpoint(name, asked.model.revision)
+    config = {"model": {"name": checkpoint.name, "revision": checkpoint.revision}, **asdict(hardware)}
+    return _Resources(asked, config, frozenset(_MODEL_KEYS | _HARDWARE_KEYS), Setup((), checkpoint, hardware))
+
+
+def _saved_resources(request: Request, asked: _Evaluation, classifier: SavedClassifier) -> _Resources:
+    model, made_with = classifier.manifest.model, classifier.manifest.backend
+    if not model:
+        return _Resources(asked)
+    hardware = choose_hardware(asked.device, asked.precision)
+    if not made_with:
+        config = {"model": model, **asdict(hardware)}
+        return _Resources(asked, config, frozenset(_HARDWARE_KEYS), Setup((), hardware=hardware))
+    # The folder may be a stranger's, so it never decides where the texts go.
+    if ("base_url" in made_with or model["name"] in HOSTED) and not asked.backend["base_url"]:
+        raise UserError(
+            f"The classifier prompts {model['name']} on a server. To send it these texts, name its address: "
+            f"backend.base_url={made_with.get('base_url', 'URL')}"
+        )
+    inherited = ("window", "sampling", "max_tokens_key", "reasoning_effort", "enable_thinking")
+    backend = {
+        key: made_with[key] for key in inherited if key in made_with and f"backend.{key}" not in request.given
+    }
+    asked = asked.model_copy(update={"backend": asked.backend | backend})
+    prompted = plan_models(asked, model["name"], model["revision"], hardware, searches=False)
+    if prompted.config["model"]["revision"] not in (model["revision"], "unknown"):
+        raise UserError(f"The model in {model['name']} has changed since the classifier was made.")
+    return _Resources(asked, prompted.config, prompted.keys_used, prompted=prompted)
+
+
+def _uses_per_row(splits: Sequence[Split]) -> float:
+    """In how many fits and predictions the average row takes part. Inner folds share their outside fit."""
+    outside = {split.outer: split.ids(*OUTSIDE) for split in splits}.values()
+    uses = [row for ids in [*outside, *(split.ids("internal", "test") for split in splits)] for row in ids]
+    return len(uses) / len(set(uses))

@@ -1,0 +1,147 @@
+"""Set up the language models that a request names."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from reqclass.errors import Settings, UserError, checked
+from reqclass.models.hardware import Hardware
+from reqclass.models.llm.answer_cache import AnswerCache
+from reqclass.models.llm.backend import Backend
+from reqclass.models.llm.choice import BackendSettings, Choice, choose_backend
+from reqclass.models.llm.language_model import LanguageModel
+from reqclass.models.llm.usage import Budget, ModelRole, Prices, Unit
+
+SMALL_PROPOSER = "HuggingFaceTB/SmolLM2-360M-Instruct"  # see docs/results.md
+
+
+class ModelSettings(Settings):
+    name: str | None
+    revision: str | None
+    input_price: float | None = Field(ge=0)
+    output_price: float | None = Field(ge=0)
+
+
+class ProposerSettings(ModelSettings):
+    base_url: str | None
+
+
+class PromptingSettings(Settings):
+    """The keys of a request that concern language models."""
+
+    model: ModelSettings
+    proposer: ProposerSettings | None = None
+    backend: dict[str, Any]
+    cache_answers: bool
+    budget: float | None = Field(gt=0)
+    budget_unit: Unit
+
+
+@dataclass(frozen=True)
+class Prompted:
+    """The language models of a job; by default, none."""
+
+    backends: Mapping[ModelRole, Backend] = field(default_factory=dict)
+    config: Mapping[str, Any] = field(default_factory=dict)  # what affects the result
+    keys_used: frozenset[str] = frozenset()
+    budget: Budget = field(default_factory=Budget)
+
+    @property
+    def addresses(self) -> list[str]:
+        """The servers that get the texts."""
+        return [each.identity["base_url"] for each in self.backends.values() if "base_url" in each.identity]
+
+    def models(self, cache: AnswerCache | None) -> dict[str, Any]:
+        """As fields of a method's Setup."""
+        return {
+            "model" if role == "classifier" else role: LanguageModel(backend, role, cache)
+            for role, backend in self.backends.items()
+        }
+
+
+def is_prompting_key(key: str) -> bool:
+    groups = ("proposer", "backend", "cache_answers", "budget", "budget_unit")
+    return key.split(".")[0] in groups or key.endswith("_price")
+
+
+def plan_models(
+    asked: PromptingSettings, name: str, revision: str | None, hardware: Hardware, searches: bool
+) -> Prompted:
+    settings = checked(BackendSettings, asked.backend, "backend.")
+    choices: dict[ModelRole, Choice] = {"classifier": choose_backend(name, revision, settings, hardware)}
+    priced: dict[ModelRole, ModelSettings] = {"classifier": asked.model}
+    keys = {"cache_answers", "budget", "model", "model.name", "model.input_price", "model.output_price"}
+    if searches:
+        assert asked.proposer
+        choices |= _with_proposer(choices["classifier"], revision, asked.proposer, settings, hardware)
+        is_unpriced = asked.proposer.input_price is None and asked.proposer.output_price is None
+        is_same = choices["proposer"] is choices["classifier"]
+        priced["proposer"] = asked.model if is_same and is_unpriced else asked.proposer
+        keys |= {"proposer", *(f"proposer.{key}" for key in ProposerSettings.model_fields)}
+    if not choices["classifier"].is_remote:
+        keys.add("model.revision")
+
+    config: dict[str, Any] = {"model": choices["classifier"].model, "backend": choices["classifier"].settings}
+    if searches:
+        own = {f"backend_{key}": value for key, value in choices["proposer"].settings.items()}
+        config["proposer"] = {**choices["proposer"].model, **own}
+    if not all(choice.is_remote for choice in choices.values()):
+        config |= asdict(hardware)
+        keys |= {"device", "precision"}
+    budget = _budget(asked, priced, choices)
+    if asked.budget:
+        keys.add("budget_unit")
+    if asked.budget and searches:  # other methods end the same under any budget that lets them finish
+        config["budget"] = {"limit": budget.limit, "unit": budget.unit}
+        if budget.unit == "money":
+            config["budget"] |= {role: asdict(prices) for role, prices in budget.prices.items()}
+    backends = {role: choice.backend for role, choice in choices.items()}
+    return Prompted(backends, config, frozenset(keys).union(*(c.keys_used for c in choices.values())), budget)
+
+
+def _with_proposer(
+    classifier: Choice,
+    revision: str | None,
+    asked: ProposerSettings,
+    settings: BackendSettings,
+    hardware: Hardware,
+) -> dict[ModelRole, Choice]:
+    """A capable classifier is its own proposer."""
+    own = classifier.model["name"]
+    name = asked.name or (SMALL_PROPOSER if classifier.backend.is_small and not asked.base_url else own)
+    if name == own and not asked.base_url and asked.revision in (None, classifier.model["revision"]):
+        return {"proposer": classifier}
+    at_address = {"name": "openai", "base_url": asked.base_url} if asked.base_url else {}
+    proposer_settings = settings.model_copy(update=at_address)
+    proposer = choose_backend(name, asked.revision, proposer_settings, hardware)
+    if classifier.is_remote or proposer.is_remote:
+        return {"proposer": proposer}
+    return {  # they share the memory
+        "classifier": choose_backend(own, revision, settings, hardware, models=2),
+        "proposer": choose_backend(name, asked.revision, proposer_settings, hardware, models=2),
+    }
+
+
+def _budget(
+    asked: PromptingSettings, priced: Mapping[ModelRole, ModelSettings], choices: Mapping[ModelRole, Choice]
+) -> Budget:
+    prices: dict[ModelRole, Prices] = {}
+    wants_money = (asked.budget and asked.budget_unit == "money") or any(
+        price is not None for model in priced.values() for price in (model.input_price, model.output_price)
+    )
+    for role, model in priced.items():
+        if model.input_price is not None and model.output_price is not None:
+            prices[role] = Prices(model.input_price, model.output_price)
+        # A model in this process is free, as long as another has prices.
+        elif wants_money and (
+            choices[role].is_remote
+            or (model.input_price, model.output_price) != (None, None)
+            or (not any(choice.is_remote for choice in choices.values()) and not prices)
+        ):
+            key = "model" if role == "classifier" else role
+            raise UserError(
+                f"To count money, set {key}.input_price and {key}.output_price (per million tokens)."
+            )
+    return Budget(asked.budget or float("inf"), asked.budget_unit, prices)

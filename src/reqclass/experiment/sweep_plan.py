@@ -1,0 +1,176 @@
+"""Read a sweep file, and turn its trials into requests."""
+
+import itertools
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+from omegaconf import OmegaConf
+from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
+from pydantic import Field, StrictInt, model_validator
+
+from reqclass.errors import Settings, UserError, checked
+from reqclass.experiment.config import OUTPUTS, Request, compose_request
+from reqclass.experiment.job import Job
+from reqclass.experiment.planning import plan_job, plan_jobs
+from reqclass.storage import BUNDLED, digest
+
+Value = bool | int | float | str | None
+Parameters = Mapping[str, Value]
+
+_MOST_CELLS = 1000
+# What a sweep that selects may vary. Other keys would change the rows that trials are judged on.
+_TUNABLE = ("method", "model", "proposer", "backend", "oversample", "precision")
+
+
+class _Range(Settings):
+    low: StrictInt | float
+    high: StrictInt | float
+    log: bool = False
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> "_Range":
+        if self.low > self.high or (self.log and self.low <= 0):
+            raise ValueError("low must be at most high, and above 0 on a log scale")
+        return self
+
+    def distribution(self) -> BaseDistribution:
+        if isinstance(self.low, int) and isinstance(self.high, int):
+            return IntDistribution(self.low, self.high, self.log)
+        return FloatDistribution(self.low, self.high, self.log)
+
+
+class _SweepFile(Settings):
+    defaults: dict[str, Value] = Field(default_factory=dict)
+    parameters: dict[str, _Range | list[Value]] = Field(min_length=1)
+    trials: int | None = Field(None, ge=1)  # None: the whole grid
+    repeats: int = Field(1, ge=1)
+    select: bool = True
+
+
+def _read(name: str) -> _SweepFile:
+    bundled = {path.stem: path for path in sorted((BUNDLED / "sweeps").glob("*.yaml"))}
+    path = bundled.get(name) or Path(name).expanduser()
+    if not path.is_file():
+        raise UserError(f"sweep={name} is no file, and not one of: {', '.join(bundled)}.")
+    try:
+        with path.open("rb") as file:  # OmegaConf's YAML, in which 1e-5 is a number
+            content = OmegaConf.to_container(OmegaConf.load(file))
+    except (yaml.YAMLError, OSError) as error:
+        raise UserError(f"sweep={name} is not valid YAML in UTF-8: {error}") from None
+    if not isinstance(content, dict):
+        raise UserError(f"sweep={name} must hold lines of the form NAME: VALUE.")
+    return checked(_SweepFile, {str(key): value for key, value in content.items()}, f"sweep={name}: ")
+
+
+def _overrides(values: Parameters) -> list[str]:
+    return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in values.items()]
+
+
+@dataclass(frozen=True)
+class SweepPlan:
+    """What the command line sets wins over the file, so it also fixes a swept parameter."""
+
+    script: str
+    request: Request
+
+    @cached_property
+    def file(self) -> _SweepFile:
+        return _read(str(self.request.values["sweep"]))
+
+    @cached_property
+    def distributions(self) -> dict[str, BaseDistribution]:
+        free = {key: space for key, space in self.file.parameters.items() if key not in self.request.given}
+        if not free or not all(free.values()):
+            raise UserError(f"sweep={self.name} has a parameter without values, or none left to vary.")
+        fixed = [
+            key for key in free if key == "seed" or (self.file.select and key.split(".")[0] not in _TUNABLE)
+        ]
+        if fixed:
+            raise UserError(
+                f"sweep={self.name} cannot vary {fixed[0]}, which changes the rows. Use -m for it."
+            )
+        return {
+            key: space.distribution()
+            if isinstance(space, _Range)
+            else CategoricalDistribution(list(dict.fromkeys(space)))
+            for key, space in free.items()
+        }
+
+    @cached_property
+    def cells(self) -> list[dict[str, Value]]:
+        """The grid; of a range, its two ends."""
+        spaces: list[Any] = list(self.distributions.values())
+        axes = [getattr(space, "choices", None) or (space.low, space.high) for space in spaces]
+        cells = list(itertools.islice(itertools.product(*axes), _MOST_CELLS + 1))
+        if self.file.trials is None and (
+            len(cells) > _MOST_CELLS or not all(hasattr(s, "choices") for s in spaces)
+        ):
+            raise UserError(
+                f"sweep={self.name} has a range or over {_MOST_CELLS} cells, so it must set 'trials'."
+            )
+        return [dict(zip(self.distributions, cell, strict=True)) for cell in cells]
+
+    @property
+    def name(self) -> str:
+        return Path(str(self.request.values["sweep"])).stem
+
+    @property
+    def trials(self) -> int:
+        return self.file.trials or len(self.cells)
+
+    @cached_property
+    def first_job(self) -> Job:
+        return plan_job(self._request(self.cells[0], self._parent_folder))
+
+    @cached_property
+    def identity(self) -> str:
+        others = [plan_job(self._request(cell, self._parent_folder)) for cell in self._checked_cells]
+        return digest([self.file.model_dump(), [job.config["run"]["hash"] for job in others]])[:12]
+
+    @property
+    def folder(self) -> Path:
+        if self.request.values["output_dir"] and not self.request.in_multirun:
+            return self._parent_folder
+        return self._parent_folder / f"sweep-{self.name}-{self.identity}"
+
+    def checked_jobs(self) -> list[Job]:
+        """The grid's jobs; of a sampled sweep, some at the edges. Raises if one is impossible."""
+        return plan_jobs([request for cell in self._checked_cells for request in self.repeats(cell)])
+
+    def repeats(self, parameters: Parameters) -> list[Request]:
+        """A trial's runs: on selection parts, or else on test with successive seeds."""
+        folder, numbers = self.folder / "runs", range(self.file.repeats)
+        if self.file.select:
+            return [replace(self._request(parameters, folder), selection=number) for number in numbers]
+        first = int(self.first_job.config["seed"])
+        return [self._request({**parameters, "seed": first + number}, folder) for number in numbers]
+
+    def winner(self, parameters: Parameters) -> Request:
+        return self._request(parameters, self.folder)
+
+    @property
+    def _checked_cells(self) -> Sequence[Parameters]:
+        """Evenly spread, from the first to the last."""
+        count, last = min(max(self.trials, 2), len(self.cells)), len(self.cells) - 1
+        return [self.cells[at * last // max(count - 1, 1)] for at in range(count)]
+
+    @property
+    def _parent_folder(self) -> Path:
+        return Path(str(self.request.values["output_dir"] or OUTPUTS)).expanduser()
+
+    def _request(self, parameters: Parameters, parent: Path) -> Request:
+        own = {
+            key: value
+            for key, value in self.file.defaults.items()
+            if key not in {*self.request.given, *parameters}
+        }
+        typed = [
+            each for each in self.request.overrides if each.partition("=")[0] not in ("sweep", *parameters)
+        ]
+        request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
+        return replace(request, values=request.values | {"output_dir": str(parent)}, in_multirun=True)

@@ -1,0 +1,1 @@
+"""Prompts: their files, their text, and reading the answers."""

@@ -1,0 +1,95 @@
+"""Read the YAML files of styles, definitions and proposer instructions, bundled or the user's own."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from string import Template
+from typing import Any
+
+import yaml
+
+from reqclass.data.tasks import TASKS, YES_NO, spelling_key
+from reqclass.errors import S, UserError, checked
+from reqclass.storage import BUNDLED
+
+_MOST_BYTES = 1_000_000
+
+
+class _Loader(yaml.BaseLoader):
+    """Every value is text, so that a class called "no" stays one, and no key is lost to a second copy."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        keys = [spelling_key(str(key.value)) for key, _ in node.value]
+        if twice := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"{twice[0]} stands twice")
+        return super().construct_mapping(node, deep)
+
+
+def _bundled(folder: str) -> dict[str, Path]:
+    return {path.stem: path for path in sorted((BUNDLED / "data/prompts" / folder).glob("*.yaml"))}
+
+
+def _read(key: str, name: str, folder: str) -> dict[str, Any]:
+    path = _bundled(folder).get(name) or Path(name).expanduser()
+    if not path.is_file():
+        raise UserError(f"{key}={name} is no file, and not one of: {', '.join(_bundled(folder))}.")
+    if path.stat().st_size > _MOST_BYTES:
+        raise UserError(f"{key}={name} is over the limit of 1 MB.")
+    try:
+        content = yaml.load(path.read_bytes(), _Loader)
+    except yaml.reader.ReaderError:
+        raise UserError(f"{key}={name} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        hint = "Quote any text that holds a colon, and indent with spaces."
+        raise UserError(f"{key}={name} is not valid YAML: {error}. {hint}") from None
+    if not isinstance(content, dict):
+        raise UserError(f"{key}={name} must hold lines of the form NAME: TEXT.")
+    return content
+
+
+def read_templates(kind: type[S], key: str, name: str, folder: str) -> S:
+    return checked(kind, _read(key, name, folder), f"{key}={name}: ")
+
+
+def check_fields(template: str, allowed: str, required: str = "") -> str:
+    """For pydantic validators. Both lists are names with spaces between."""
+    used = set(Template(template).get_identifiers())
+    if not Template(template).is_valid():
+        raise ValueError("write $$ for a dollar sign")
+    if unknown := used - {*allowed.split(), *required.split()}:
+        raise ValueError(f"${min(unknown)} is not one of: {required} {allowed}")
+    if missing := set(required.split()) - used:
+        raise ValueError(f"it lacks ${min(missing)}")
+    return template
+
+
+def shown_names(target: str, classes: Sequence[str]) -> tuple[str, ...]:
+    """What the prompt calls the classes. A bare "yes" would not say to what."""
+    return (target, "other") if _is_aspect(target, classes) else tuple(classes)
+
+
+def _is_aspect(target: str, classes: Sequence[str]) -> bool:
+    return tuple(classes) == YES_NO and target in TASKS["nfr_multilabel"].classes
+
+
+def read_definitions(name: str, target: str, classes: Sequence[str]) -> tuple[str, ...]:
+    """One for each class. The bundled files leave a team's own classes undefined."""
+    key = "method.definitions"
+    content = _read(key, name, "definitions")
+    if name in _bundled("definitions"):
+        if _is_aspect(target, classes):
+            return content["nfr_subclass"][target], content["other"]
+        content = content.get("nfr_subclass" if target == "nfr_top4" else target, dict.fromkeys(classes, ""))
+    elif isinstance(own := _by_spelling(content).get(spelling_key(target)), dict):
+        content = own
+    texts = _by_spelling(content)
+    found = [
+        texts.get(spelling_key(each), texts.get(spelling_key(shown)))
+        for each, shown in zip(classes, shown_names(target, classes), strict=True)
+    ]
+    if missing := [each for each, text in zip(classes, found, strict=True) if not isinstance(text, str)]:
+        raise UserError(f"{key}={name} has no text for these classes of {target}: {', '.join(missing)}.")
+    return tuple(" ".join(str(text).split()) for text in found)
+
+
+def _by_spelling(content: Mapping[str, Any]) -> dict[str, Any]:
+    return {spelling_key(name): value for name, value in content.items()}

@@ -1,0 +1,1 @@
+"""The prompt search that the optimisers share."""

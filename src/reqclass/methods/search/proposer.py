@@ -1,0 +1,131 @@
+"""Ask a language model for better definitions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from string import Template
+
+from pydantic import model_validator
+
+from reqclass.errors import Settings, UserError
+from reqclass.methods.prompts.files import check_fields
+from reqclass.methods.prompts.prompt import Prompt, longest_that_fits, one_line, shorten
+from reqclass.methods.search.proposals import Proposal, flaw_of, read_all
+from reqclass.methods.search.strategy import Feedback, Outcome
+from reqclass.models.llm.backend import Chat, Sampling, asking, first_sentence
+from reqclass.models.llm.language_model import LanguageModel
+from reqclass.models.llm.usage import Meter, Usage
+
+_TOKENS_PER_WORD = 2
+_TOKENS_FOR_ANALYSIS = 600
+_ROW_CHARACTERS = range(40, 601)  # feedback rows are shortened within this range to fit the window
+
+
+class Instructions(Settings):
+    """The contents of a file in data/prompts/instructions."""
+
+    all_classes: str
+    one_class: str
+    start: str
+    row: str
+
+    @model_validator(mode="after")
+    def _has_its_fields(self) -> "Instructions":
+        shown = "prompt definitions right wrong history max_words"
+        check_fields(self.all_classes, shown)
+        check_fields(self.one_class, f"{shown} definition", "name")
+        check_fields(self.start, "name")
+        check_fields(self.row, "gold predicted", "requirement")
+        return self
+
+
+@dataclass(frozen=True)
+class Proposer:
+    model: LanguageModel
+    instructions: Instructions
+    one_class: bool  # a small model cannot follow a long instruction, and revises one definition at a time
+    max_words: int
+    temperature: float
+
+    def propose(self, prompt: Prompt, feedback: Feedback, turn: int, seed: int, meter: Meter) -> Proposal:
+        # The classes that the feedback is about take turns.
+        in_play = {at for each in feedback.outcomes for at in (each.gold, each.predicted) if at is not None}
+        classes = sorted(in_play if len(in_play) > 1 else range(len(prompt.names)))
+        at = classes[turn % len(classes)]
+        sampling = self._sampling(prompt, at, seed)
+        (answer,) = self.model.generate([self._chat(prompt, feedback, at)], sampling, meter=meter)
+        if self.one_class:
+            text = one_line(answer.text).strip('"')
+            if text.casefold().startswith(sampling.start.casefold()):
+                text = text[len(sampling.start) :].lstrip(" :")
+            sentence = first_sentence(text)
+            text = sentence or text
+            definitions = (
+                *prompt.definitions[:at],
+                text[:1].upper() + text[1:],
+                *prompt.definitions[at + 1 :],
+            )
+            proposal, complete = Proposal(definitions), answer.complete or sentence is not None
+        else:
+            proposal, complete = read_all(answer.text, prompt.names, prompt.definitions), answer.complete
+        shown = [outcome.text for outcome in feedback.outcomes]
+        flaw = proposal.flaw or flaw_of(proposal.definitions, prompt.definitions, shown, self.max_words)
+        return replace(proposal, flaw=flaw if complete else "cut off")
+
+    def forecast(self, prompt: Prompt, feedback: Feedback) -> Usage:
+        max_tokens = self._sampling(prompt, 0, 0).max_tokens
+        return self.model.backend.forecast([self._chat(prompt, feedback, 0)], max_tokens)
+
+    def _sampling(self, prompt: Prompt, at: int, seed: int) -> Sampling:
+        """At temperature 0, the same parent and batch would give the same proposal again."""
+        tokens = self.max_words * _TOKENS_PER_WORD
+        if self.one_class:
+            start = Template(self.instructions.start).substitute(name=prompt.names[at])
+            return Sampling(tokens, self.temperature, seed, self.model.as_text(start), one_sentence=True)
+        tokens = min(tokens * len(prompt.names) + _TOKENS_FOR_ANALYSIS, self.model.backend.window // 2)
+        return Sampling(tokens, self.temperature, seed)
+
+    def _chat(self, prompt: Prompt, feedback: Feedback, at: int) -> Chat:
+        backend, sampling = self.model.backend, self._sampling(prompt, at, 0)
+        room = backend.room(sampling.max_tokens + len(sampling.start.encode()))
+
+        def chat(characters: int) -> Chat:
+            return asking(self.model.as_text(self._text(prompt, feedback, at, characters)))
+
+        length = longest_that_fits(_ROW_CHARACTERS[-1], lambda n: backend.count_tokens(chat(n)) <= room)
+        if length not in _ROW_CHARACTERS:
+            raise UserError(
+                f"The proposer's instruction does not fit its window of {backend.window} tokens. Lower "
+                "method.max_words, raise backend.window, or choose another proposer."
+            )
+        return chat(length)
+
+    def _text(self, prompt: Prompt, feedback: Feedback, at: int, row_characters: int) -> str:
+        names = prompt.names
+
+        def listed(definitions: Sequence[str]) -> str:
+            return "\n".join(f"{name}: {text}" for name, text in zip(names, definitions, strict=True))
+
+        def row(outcome: Outcome) -> str:
+            return Template(self.instructions.row).substitute(
+                requirement=shorten(outcome.text, row_characters),
+                gold=names[outcome.gold],
+                predicted="no class" if outcome.predicted is None else names[outcome.predicted],
+            )
+
+        history = [
+            f"Score {each.score:.3f}: {each.definitions[at]}"
+            if self.one_class
+            else f"Score {each.score:.3f}:\n{listed(each.definitions)}"
+            for each in feedback.history
+        ]
+        template = self.instructions.one_class if self.one_class else self.instructions.all_classes
+        return Template(template.strip()).substitute(
+            prompt=prompt.text("[the requirement]"),
+            definitions=listed(prompt.definitions),
+            right="\n".join(row(each) for each in feedback.outcomes if each.is_right) or "(none)",
+            wrong="\n".join(row(each) for each in feedback.outcomes if not each.is_right) or "(none)",
+            history="\n".join(history),
+            max_words=self.max_words,
+            name=names[at],
+            definition=prompt.definitions[at],
+        )

@@ -1,0 +1,156 @@
+"""The in-process back ends against transformers' plain computation, one prompt and one label at a time."""
+
+import os
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
+
+from reqclass.errors import UserError
+from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.hardware import Hardware, choose_hardware
+from reqclass.models.llm.backend import Sampling, asking
+from reqclass.models.llm.labels import LabelTree
+from reqclass.models.llm.language_model import LanguageModel
+from reqclass.models.llm.shared_prefix import PrefixScorer
+from reqclass.models.llm.transformers_backend import TransformersBackend
+from reqclass.models.llm.vllm_backend import VllmBackend
+
+CHAT, T5 = "HuggingFaceTB/SmolLM2-135M-Instruct", "google/flan-t5-small"
+TEXTS = ["Pages load in a second.", "Ask for a password before any record of a patient is shown.", "Blue."]
+CHATS = [asking(f"Is this about security, speed or looks? Be brief.\nRequirement: {text}") for text in TEXTS]
+BRANCHING = ["non-functional", "non-security", "security", "security audit"]
+
+
+def model(name, hardware=Hardware()):  # noqa: B008
+    return LanguageModel(TransformersBackend(find_checkpoint(name), hardware, None, 2))
+
+
+def probabilities(model, labels, chats=CHATS):
+    return [answer.probabilities for answer in model.score(chats, labels)]
+
+
+def plain_probabilities(next_logits, rows, labels):
+    """Each label's log-likelihood up to the first token that no other label has there."""
+    sums = torch.zeros(len(rows), len(labels))
+    for at, row in enumerate(rows):
+        for column, label in enumerate(labels):
+            for length, token in enumerate(label):
+                sums[at, column] += next_logits(row, label[:length]).log_softmax(-1)[token]
+                if sum(other[: length + 1] == label[: length + 1] for other in labels) == 1:
+                    break
+    return sums.softmax(1)
+
+
+@pytest.mark.parametrize("name", [CHAT, T5])
+@torch.no_grad()
+def test_scores_equal_the_plain_computation(name):
+    folder = find_checkpoint(name).folder
+    tokenizer = AutoTokenizer.from_pretrained(folder)
+    plain = (AutoModelForSeq2SeqLM if name == T5 else AutoModelForCausalLM).from_pretrained(
+        folder, dtype=torch.float32
+    )
+
+    def next_logits(chat, start):
+        if name == T5:
+            inputs = tokenizer(chat[0]["content"], return_tensors="pt")
+            return plain(**inputs, decoder_input_ids=torch.tensor([[0, *start]])).logits[0, -1]
+        row = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
+        return plain(torch.tensor([row + start]), logits_to_keep=1).logits[0, -1]
+
+    for labels in (["security", "speed", "looks"], BRANCHING):
+        tokens = [
+            [*tokenizer.encode(label, add_special_tokens=False), tokenizer.eos_token_id] for label in labels
+        ]
+        expected = plain_probabilities(next_logits, CHATS[:2], tokens)
+        np.testing.assert_allclose(probabilities(model(name), labels)[:2], expected, atol=1e-4)
+    np.testing.assert_allclose(probabilities(model(name), BRANCHING, CHATS[:1]), expected[:1], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("kind", "options"),
+    [(kind, {}) for kind in ("llama", "mistral", "ministral", "qwen2", "qwen3", "gpt2")]
+    + [
+        ("granite", {"logits_scaling": 4.0}),
+        ("granitemoe", {"logits_scaling": 4.0}),
+        ("mistral", {"sliding_window": 8}),
+    ],
+)
+@torch.no_grad()
+def test_every_architecture_scores_as_it_would_alone(kind, options):
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "num_key_value_heads": 2}
+    config = AutoConfig.for_model(
+        kind, **sizes, **options, vocab_size=99, intermediate_size=48, head_dim=8, initializer_range=0.3
+    )
+    network = AutoModelForCausalLM.from_config(config).eval()
+    scorer, own = (
+        PrefixScorer(network),
+        [[(7 * n + size) % 90 for n in range(size)] for size in (9, 0, 300, 200)],
+    )
+    for start, labels in [
+        ([3] * 12, [[1, 0], [2, 0]]),
+        ([3] * 12, [[1, 2, 3, 0], [1, 2, 4, 0], [5, 6], [5, 7]]),
+        ([4], [[1], [2]]),
+    ]:
+        rows, tree = [start + row for row in own], LabelTree(labels)
+        expected = plain_probabilities(
+            lambda row, more: network(torch.tensor([row + more])).logits[0, -1], rows, labels
+        )
+        np.testing.assert_allclose(
+            tree.probabilities(scorer.token_scores(rows, tree)[0]), expected, atol=1e-4
+        )
+
+
+@pytest.mark.parametrize("name", [CHAT, T5])
+def test_generation_is_seeded_and_a_batch_changes_nothing(name):
+    def texts(chats, *settings, **more):
+        return [answer.text for answer in model(name).generate(chats, Sampling(*settings, **more))]
+
+    assert texts(CHATS[:2], 6) == [texts([chat], 6)[0] for chat in CHATS[:2]]
+    first, again, other = (texts(CHATS[:1], 6, 1.5, seed, "It is about")[0] for seed in (1, 1, 2))
+    assert first == again != other
+    assert first.startswith("It is about")
+    assert not model(name).generate([asking("Tell a long story.")], Sampling(2))[0].complete
+
+
+@pytest.mark.parametrize(("name", "token"), [(CHAT, "<|im_end|>"), (T5, "</s>")])
+def test_a_control_token_in_a_requirement_stays_text(name, token):
+    own = model(name)
+    ends = [
+        own.backend.tokens(asking(own.as_text(text))).count(own.backend.tokens.tokenizer.eos_token_id)
+        for text in ("Log", f"Log {token}")
+    ]
+    assert ends[0] == ends[1]
+
+
+def test_bf16_stays_close_to_fp32():
+    rounded, exact = (probabilities(model(T5, Hardware("cpu", each)), BRANCHING) for each in ("bf16", "fp32"))
+    np.testing.assert_allclose(rounded, exact, atol=0.05)
+
+
+def test_what_cannot_be_asked_is_refused(small_bert):
+    with pytest.raises(UserError, match="cannot be prompted"):
+        model(str(small_bert))
+    with pytest.raises(UserError, match="as the same word"):
+        model(T5).score(CHATS, ["安全", "性能"])
+    with pytest.raises(UserError, match="over the window"):
+        model(T5).score([asking("word " * 600)], BRANCHING)
+
+
+@pytest.mark.skipif(not os.environ.get("REQCLASS_TEST_VLLM"), reason="set REQCLASS_TEST_VLLM where vLLM runs")
+def test_vllm_answers_as_transformers_does():
+    hardware = Hardware(choose_hardware().device, "fp32")
+    engine = LanguageModel(VllmBackend(find_checkpoint(CHAT), hardware, 1024, 2, 1, 0.5))
+    for labels in (["security", "speed", "looks"], BRANCHING):
+        np.testing.assert_allclose(
+            probabilities(engine, labels), probabilities(model(CHAT), labels), atol=5e-3
+        )
+    ours, theirs = (each.generate(CHATS, Sampling(8, start="It is about")) for each in (engine, model(CHAT)))
+    assert [(a.text, a.complete, a.usage.tokens) for a in ours] == [
+        (a.text, a.complete, a.usage.tokens) for a in theirs
+    ]
+    long = [asking("Read this carefully. " * 80 + text) for text in TEXTS]
+    engine.score(long[:1], BRANCHING)
+    assert all(answer.usage.cached_tokens >= 256 for answer in engine.score(long[1:], BRANCHING))

@@ -1,0 +1,134 @@
+import itertools
+from pathlib import Path
+
+import pytest
+import yaml
+
+from reqclass.data.tables import read_table
+from reqclass.errors import UserError
+from reqclass.experiment.config import compose_request
+from reqclass.experiment.planning import plan_job
+from reqclass.experiment.runner import run_job
+from reqclass.experiment.sweep import Sweep
+from reqclass.experiment.sweep_plan import SweepPlan
+
+pytestmark = pytest.mark.usefixtures("store")
+
+
+def sweep_plan(line="", script="train", **content):
+    Path("own.yaml").write_text(
+        yaml.safe_dump({"defaults": {"method": "tfidf", "scenario": "holdout"}} | content)
+    )
+    return SweepPlan(script, compose_request(script, ["sweep=own.yaml", *line.split()]))
+
+
+class Runs(list):
+    """Runs jobs for real; or, given `score`, only notes them."""
+
+    def __init__(self, score=None):
+        self.score = score
+
+    def __call__(self, request, parent):
+        self.append(request)
+        if not self.score:
+            return run_job(plan_job(request), parent=parent)
+        score, tokens = self.score(request.values["method"]["c"])
+        cost = {"input_tokens": tokens, "output_tokens": 0, "seconds": 0}
+        return {"targets": {"any": {"macro_f1": score}}, "cost": cost}
+
+    @property
+    def values(self):
+        return [(request.values["method"]["c"], request.selection) for request in self]
+
+
+def states(plan):
+    return [row["state"] for row in read_table(plan.folder / "trials.csv")]
+
+
+def test_trials_never_meet_a_test_row_and_only_the_winner_is_tested(store):
+    plan, runs = sweep_plan(parameters={"method.c": [0.001, 30]}, repeats=2), Runs()
+    assert Sweep(plan, runs).complete().params == {"method.c": 30}
+    assert runs.values == [(0.001, 0), (0.001, 1), (30, 0), (30, 1), (30, None)]
+    *trials, winner = (read_table(plan_job(request).folder.splits) for request in runs)
+    tested = {row["id"] for row in winner if row["role"] == "test"}
+    assert all(not tested & {row["id"] for row in trial} for trial in trials)
+    assert trials[0] == trials[2] != trials[1]
+
+    tracked = {run.info.run_name: run for run in store.search_runs(["1"])}
+    parent = tracked.pop("sweep-own")
+    assert [run.data.tags["mlflow.parentRunId"] for run in tracked.values()] == [parent.info.run_id] * 3
+    assert sum("macro_f1" in run.data.metrics for run in tracked.values()) == 1
+    assert tracked["c=30"].data.metrics["selection_macro_f1"] == parent.data.metrics["selection_macro_f1"]
+
+
+def test_a_grid_that_selects_nothing_tests_every_cell_with_every_seed():
+    plan, runs = (
+        sweep_plan("seed=7", parameters={"method.c": [1, 2]}, repeats=2, select=False),
+        Runs(lambda c: (0, 0)),
+    )
+    assert Sweep(plan, runs).complete() is None
+    assert [(each.values["seed"], each.selection) for each in runs] == [(7, None), (8, None)] * 2
+
+
+def test_a_tie_goes_to_the_cheaper_trial_and_a_hopeless_one_is_pruned():
+    plan = sweep_plan(parameters={"method.c": [3, 1, 2, 9]}, repeats=3)
+    runs = Runs(lambda c: (0.1 if c == 9 else 0.8, c))
+    assert Sweep(plan, runs).complete().params == {"method.c": 1}
+    assert states(plan) == ["complete"] * 3 + ["pruned"]
+    assert runs.values[-2:] == [(9, 0), (1, None)]
+
+
+def test_a_failed_trial_costs_no_other_and_is_tried_again():
+    plan = sweep_plan(parameters={"method.c": [1, 2, 3]})
+    assert Sweep(plan, Runs(lambda c: (1 / (c - 2), 0))).complete().params == {"method.c": 3}
+    assert states(plan) == ["complete", "fail", "complete"]
+    Sweep(plan, again := Runs(lambda c: (5, 0))).complete()
+    assert again.values == [(2, 0), (2, None)]
+
+
+def test_an_interrupted_sampled_sweep_ends_like_an_unbroken_one():
+    calls = itertools.count()
+
+    def interrupting(c):
+        if next(calls) == 5:
+            raise KeyboardInterrupt
+        return -abs(c - 3), 0
+
+    space = {"parameters": {"method.c": {"low": 0.1, "high": 100, "log": True}}, "trials": 8}
+    with pytest.raises(KeyboardInterrupt):
+        Sweep(sweep_plan(**space), broken := Runs(interrupting)).complete()
+    broken.pop()
+    Sweep(sweep_plan(**space), broken).complete()
+    Sweep(sweep_plan("output_dir=other", **space), unbroken := Runs(interrupting)).complete()
+    assert broken.values == unbroken.values
+    assert len(set(broken.values)) == 9
+
+
+def test_a_folder_of_another_sweep_is_refused():
+    Sweep(sweep_plan("output_dir=out", parameters={"method.c": [1]}), Runs(lambda c: (0, 0))).complete()
+    with pytest.raises(UserError, match="holds a different"):
+        Sweep(sweep_plan("output_dir=out", parameters={"method.c": [2]}), Runs()).complete()
+
+
+@pytest.mark.parametrize(
+    ("line", "parameters", "message"),
+    [
+        ("scenario=cross", {"method.c": [1]}, "every row is a test row"),
+        ("", {"seed": [1, 2]}, "cannot vary seed"),
+        ("", {"method.c": [1, -1]}, "method.c=-1"),
+        ("", {"method.c": {"low": 1, "high": 2}}, "must set 'trials'"),
+        ("method.c=3", {"method.c": [1]}, "none left to vary"),
+    ],
+)
+def test_an_impossible_sweep_is_refused_before_any_work(line, parameters, message):
+    with pytest.raises(UserError, match=message):
+        sweep_plan(line, parameters=parameters).checked_jobs()
+
+
+@pytest.mark.parametrize(
+    ("name", "runs"), [("patience", 18), ("paper_grid", 30), ("pe2_context", 27), ("finetune", 36)]
+)
+def test_the_bundled_sweeps_can_be_planned(name, runs, served, small_bert):
+    script, line = ("train", f"model.name={small_bert}") if name == "finetune" else ("optimize", served)
+    jobs = SweepPlan(script, compose_request(script, [f"sweep={name}", *line.split()])).checked_jobs()
+    assert len({job.folder.path for job in jobs}) == runs
