@@ -5,7 +5,7 @@ dry_run: false  # check the request and say what it would take
 device: auto  # cpu, cuda or mps
 precision: auto  # fp32 or bf16
 cache_answers: true  # keep a language model's answers for later runs
-budget: null  # the most that one run may ask of language models
+budget: null  # the most that a run or a sweep may ask of language models
 budget_unit: tokens  # calls or money
 
 model:

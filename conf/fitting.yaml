@@ -17,5 +17,6 @@ proposer:
   name: null  # null: the model itself, unless it is too small for that
   revision: null
   base_url: null  # a server of its own; null: the model's back end
+  key_variable: null  # of that server's key
   input_price: null
   output_price: null

@@ -24,7 +24,7 @@ BRANCHING = ["non-functional", "non-security", "security", "security audit"]
 
 
 def model(name, hardware=Hardware()):  # noqa: B008
-    return LanguageModel(TransformersBackend(find_checkpoint(name), hardware, None, 2))
+    return LanguageModel(TransformersBackend(find_checkpoint(name), hardware))
 
 
 def probabilities(model, labels, chats=CHATS):
@@ -142,15 +142,18 @@ def test_what_cannot_be_asked_is_refused(small_bert):
 @pytest.mark.skipif(not os.environ.get("REQCLASS_TEST_VLLM"), reason="set REQCLASS_TEST_VLLM where vLLM runs")
 def test_vllm_answers_as_transformers_does():
     hardware = Hardware(choose_hardware().device, "fp32")
-    engine = LanguageModel(VllmBackend(find_checkpoint(CHAT), hardware, 1024, 2, 1, 0.5))
-    for labels in (["security", "speed", "looks"], BRANCHING):
-        np.testing.assert_allclose(
-            probabilities(engine, labels), probabilities(model(CHAT), labels), atol=5e-3
-        )
-    ours, theirs = (each.generate(CHATS, Sampling(8, start="It is about")) for each in (engine, model(CHAT)))
-    assert [(a.text, a.complete, a.usage.tokens) for a in ours] == [
-        (a.text, a.complete, a.usage.tokens) for a in theirs
-    ]
+    engine = LanguageModel(VllmBackend(find_checkpoint(CHAT), hardware, 1024, None, 1, 0.2))
+
+    def answers(own):
+        scores = [
+            probabilities(own, labels) for labels in (["security", "speed", "looks", "cost"], BRANCHING)
+        ]
+        generated = own.generate(CHATS, Sampling(8, start="It is about"))
+        return scores, [(answer.text, answer.complete, answer.usage.tokens) for answer in generated]
+
+    (expected_scores, expected_texts), (scores, texts) = answers(model(CHAT)), answers(engine)
+    np.testing.assert_allclose(scores, expected_scores, atol=5e-3)
+    assert texts == expected_texts
     long = [asking("Read this carefully. " * 80 + text) for text in TEXTS]
     engine.score(long[:1], BRANCHING)
     assert all(answer.usage.cached_tokens >= 256 for answer in engine.score(long[1:], BRANCHING))

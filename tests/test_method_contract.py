@@ -36,7 +36,7 @@ def quick_method(name, small_bert):
     config |= {key: value for key, value in quick.items() if key in config}
     if not method_type(config).prompts_model:
         return build_method(config, Setup(CLASSES, find_checkpoint(str(small_bert))))
-    model = LanguageModel(TransformersBackend(find_checkpoint("google/flan-t5-small"), Hardware(), None, 2))
+    model = LanguageModel(TransformersBackend(find_checkpoint("google/flan-t5-small"), Hardware()))
     return build_method(config, Setup(CLASSES, model=model, proposer=replace(model, role="proposer")))
 
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from scripted import by_the_rule, completion, rows
+from scripted import ScriptedServer, by_the_rule, completion, rows
 
 from reqclass.data.tables import read_table
 from reqclass.data.tasks import TASK_NAMES
@@ -113,7 +113,7 @@ def test_an_interrupted_search_keeps_its_best_and_ends_like_an_unbroken_one(job,
     assert broken.folder.predictions.read_bytes() == unbroken.folder.predictions.read_bytes()
 
 
-@pytest.mark.parametrize(("unit", "limit"), [("calls", 90), ("tokens", 30000)])
+@pytest.mark.parametrize(("unit", "limit"), [("calls", 90), ("tokens", 12000)])
 def test_a_budget_ends_a_search_early_and_still_scores_it(job, unit, limit):
     metrics = run_job(job(f"budget={limit} budget_unit={unit}"))
     cost = metrics["cost"]
@@ -143,14 +143,12 @@ def test_every_scenario(job, method, scenario):
 
 
 @pytest.mark.parametrize("task", TASK_NAMES)
-def test_every_task(plan, server, write_csv, load, task):
+def test_every_task(plan, server, write_csv, task):
     def any_answer(request):
         return completion(request, "Some topics.", top={"1": 0.5, "A": 0.4})
 
     server.reply = any_answer
-    labels = {"functional_quality": ("functional", "quality"), "nfr_multilabel": ("aspects",)}.get(
-        task, ("label",)
-    )
+    labels = ("functional", "quality") if task == "functional_quality" else ("label",)
     cells = [("yes", "no")] if len(labels) == 2 else [("security",), ("usability",)]
     path = write_csv([(f"row {n}", *cells[n % len(cells)]) for n in range(10)], ("text", *labels))
     line = f"dataset=file dataset.path={path} task={task} backend.base_url={server.url} method.votes=1"
@@ -214,3 +212,18 @@ def test_only_a_hosted_models_own_name_implies_its_address(plan, server):
     )
     local = plan("model=gpt_4_1 model.name=google/flan-t5-small proposer=smollm2_135m", "optimize")
     assert local.prompted.addresses == []
+
+
+def test_a_proposer_on_its_own_server_does_not_get_the_classifiers_key(job, server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-secret")
+    with ScriptedServer() as other:
+        run_job(job(f"method.iterations=1 proposer.base_url={other.url}"))
+        other.shutdown()
+    assert (server.keys, other.keys, len(other.requests)) == ({"Bearer sk-secret"}, {"Bearer none"}, 1)
+
+
+@pytest.mark.parametrize("method", ["bt_ape", "pe2 method.history=5"])
+@pytest.mark.parametrize("definitions", ["simple", "informed"])
+def test_eleven_classes_fit_a_servers_default_window(plan, server, method, definitions):
+    line = f"method={method} task=nfr_subclass method.definitions={definitions} backend.base_url={server.url}"
+    assert estimate([plan(line, "optimize")]).bill["proposer"].calls == 20

@@ -49,6 +49,7 @@ def examples(numbers, role="train"):
         ("Answer: functional / non-functional", None),
         ("It concerns dysfunctional functionality.", None),
         ("It looks functional. Answer: unsure", None),
+        ("Answer: non-functional. The other class is functional.", 1),
         ("", None),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from reqclass.data.tables import read_table
-from reqclass.errors import UserError
+from reqclass.errors import OutageError, UserError
 from reqclass.experiment.config import compose_request
 from reqclass.experiment.planning import plan_job
 from reqclass.experiment.runner import run_job
@@ -104,6 +104,25 @@ def test_an_interrupted_sampled_sweep_ends_like_an_unbroken_one():
     assert len(set(broken.values)) == 9
 
 
+def test_an_outage_stops_a_grid_which_then_resumes_in_order():
+    def unreachable_at_two(c):
+        if c == 2:
+            raise OutageError("down")
+        return 0.5, c
+
+    plan = sweep_plan(parameters={"method.c": [1, 2, 3]})
+    with pytest.raises(OutageError):
+        Sweep(plan, Runs(unreachable_at_two)).complete()
+    Sweep(plan, again := Runs(lambda c: (0.5, c))).complete()
+    assert again.values == [(2, 0), (3, 0), (1, None)]
+
+
+def test_a_budget_is_the_whole_sweeps(served):
+    line = f"method=zero_shot {served} budget=500"
+    jobs = sweep_plan(line, parameters={"method.style": ["plain", "question"]}, repeats=2).checked_jobs()
+    assert [job.prompted.budget.limit for job in jobs] == [100] * 4  # and a fifth for the winner
+
+
 def test_a_folder_of_another_sweep_is_refused():
     Sweep(sweep_plan("output_dir=out", parameters={"method.c": [1]}), Runs(lambda c: (0, 0))).complete()
     with pytest.raises(UserError, match="holds a different"):
@@ -117,7 +136,7 @@ def test_a_folder_of_another_sweep_is_refused():
         ("", {"seed": [1, 2]}, "cannot vary seed"),
         ("", {"method.c": [1, -1]}, "method.c=-1"),
         ("", {"method.c": {"low": 1, "high": 2}}, "must set 'trials'"),
-        ("method.c=3", {"method.c": [1]}, "none left to vary"),
+        ("method=tfidf method.c=3", {"method.c": [1]}, "none left to vary"),
     ],
 )
 def test_an_impossible_sweep_is_refused_before_any_work(line, parameters, message):

@@ -10,6 +10,10 @@ class UserError(Exception):
     """Something that the user can put right. The message names the cause and, if possible, the fix."""
 
 
+class OutageError(UserError):
+    """A service has failed, so any other work would fail too."""
+
+
 class Settings(BaseModel):
     """Values from a config file, checked once and then fixed."""
 

@@ -20,7 +20,7 @@ class SweepStudy(Study):
         self._script = script
         plans = [SweepPlan(script, request) for request in requests]
         jobs = [job for plan in plans for job in plan.checked_jobs()]
-        runs = sum(plan.trials * plan.file.repeats + plan.file.select for plan in plans)
+        runs = sum(plan.runs for plan in plans)
         work = f"{count(sum(plan.trials for plan in plans), 'trial')}, up to {count(runs, 'run')}"
         super().__init__(jobs, work, estimate(jobs).scaled(runs / len(jobs)))
 

@@ -4,7 +4,7 @@ import itertools
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -23,17 +23,6 @@ from reqclass.scenarios.splits import OUTSIDE, Role, Split
 from reqclass.storage import atomically, derive_seed, digest, read_json, write_json
 
 _SECONDS_PER_SAVED_ROW = 0.05  # saved weights are not loaded just to estimate, so any constant serves
-_FIT_SETTINGS = (
-    "method",
-    "files",
-    "model",
-    "proposer",
-    "backend",
-    "device",
-    "precision",
-    "oversample",
-    "versions",
-)
 
 
 @dataclass
@@ -52,11 +41,12 @@ class FoldGroup:
         """Seconds and bill. Adds the shared fit to `counted`, so that a later job does not count it again."""
         seconds = sum(self._fit_seconds(split) + self._predict_seconds(split) for _, split in self.folds)
         fits = [] if self.job.continues else [self._own_examples(split) for _, split in self.folds]
-        if self.job.continues and self._key not in counted and self._key not in FitCache():
+        prompts = bool(self.job.prompted.backends)
+        if self.job.continues and (prompts or (self._key not in counted and self._key not in FitCache())):
             counted.add(self._key)
             seconds += self._method.fit_seconds(self._outside)
             fits = [self._outside]
-        if not self.job.prompted.backends:
+        if not prompts:
             return seconds, {}
         return seconds, add_bills(self.test_bill(), *(self._method.fit_bill(rows) for rows in fits if rows))
 
@@ -71,7 +61,6 @@ class FoldGroup:
             if fold == self._first_fold:  # book the shared fit once
                 result = shared
                 result.curves = {f"external_{name}": curve for name, curve in shared.curves.items()}
-                result.trace = [line | {"fold": fold} for line in shared.trace]
             self._run_fold(fold, split, start, result, ledger)
             result.finished_at = time.time()
             self.job.folder.write_fit(fold, self.target, result)
@@ -104,16 +93,25 @@ class FoldGroup:
                 fitted.save(draft)
 
     def _shared_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
-        cache, is_booked = FitCache(), self.folds[0][0] != self._first_fold
+        if not self.job.prompted.backends:
+            return self._cached_fit(ledger)
+        # A prompt is found again from the cached answers. An earlier attempt may have booked those.
+        return self._fit_outside(
+            ledger if self.folds[0][0] == self._first_fold else replace(ledger, spent={})
+        )
+
+    def _fit_outside(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
+        result, seconds = FitResult(), self._method.fit_seconds(self._outside)
+        with ledger.recording(result, self._first_fold, self.target, seconds, self.allowance) as observer:
+            return self._method.fit(self._outside, self._seed("outer", self._outer), observer), result
+
+    def _cached_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
+        cache = FitCache()
         with cache.locked(self._key) as folder:
             if folder.is_dir():
                 with suppress(UserError, *DAMAGE):  # a damaged entry is fitted again
-                    fitted, result = self._method.load(folder), FitResult(**read_json(folder / "result.json"))
-                    ledger.spent = add_bills(ledger.spent, {} if is_booked else result.bill)
-                    return fitted, result
-            result, seconds = FitResult(), self._method.fit_seconds(self._outside)
-            with ledger.recording(result, self._first_fold, self.target, seconds, self.allowance) as observer:
-                fitted = self._method.fit(self._outside, self._seed("outer", self._outer), observer)
+                    return self._method.load(folder), FitResult(**read_json(folder / "result.json"))
+            fitted, result = self._fit_outside(ledger)
             parts = [self.job.dataset.name, self.target, self.job.config["method"]["name"]]
             description = f"{' '.join(parts)} seed={self.job.config['seed']} project fold {self._outer}"
             # A full disk must not cost the fit just made.
@@ -141,10 +139,11 @@ class FoldGroup:
     @cached_property
     def _key(self) -> str:
         """Covers all that the shared fit depends on, and nothing of the inner folds."""
-        settings = [self.job.config.get(key) for key in (*_FIT_SETTINGS, "budget")]
+        keys = ("method", "model", "device", "precision", "oversample", "versions")
+        settings = [self.job.config.get(key) for key in keys]
         rows = [(example.text, example.label) for example in self._outside]
         seed = self._seed("outer", self._outer)
-        return digest([settings, self.allowance, self._method.setup.classes, rows, seed])
+        return digest([settings, self._method.setup.classes, rows, seed])
 
     def _seed(self, level: str, number: int) -> int:
         repeat = [self.job.config["selection"]] if "selection" in self.job.config else []

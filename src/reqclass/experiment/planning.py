@@ -199,7 +199,11 @@ def _plan_saved(request: Request, asked: _Evaluation, path: str) -> Job:
     dataset = load_dataset(asked.dataset, classifier.task)
     rows = classifier.test_rows(dataset) if asked.rows == "test" else dataset.rows
     resources = _saved_resources(request, asked, classifier)
-    config = {"classifier": {"hash": classifier.hash()}, "rows": asked.rows, "method": manifest.method}
+    config: dict[str, Any] = {
+        "classifier": {"hash": classifier.hash()},
+        "rows": asked.rows,
+        "method": manifest.method,
+    }
     config, folder = identify(
         request, dataset, {**config, **resources.config}, ["evaluate", manifest.method["name"]]
     )

@@ -26,6 +26,7 @@ class ModelSettings(Settings):
 
 class ProposerSettings(ModelSettings):
     base_url: str | None
+    key_variable: str | None
 
 
 class PromptingSettings(Settings):
@@ -113,35 +114,29 @@ def _with_proposer(
     name = asked.name or (SMALL_PROPOSER if classifier.backend.is_small and not asked.base_url else own)
     if name == own and not asked.base_url and asked.revision in (None, classifier.model["revision"]):
         return {"proposer": classifier}
-    at_address = {"name": "openai", "base_url": asked.base_url} if asked.base_url else {}
-    proposer_settings = settings.model_copy(update=at_address)
-    proposer = choose_backend(name, asked.revision, proposer_settings, hardware)
-    if classifier.is_remote or proposer.is_remote:
-        return {"proposer": proposer}
-    return {  # they share the memory
-        "classifier": choose_backend(own, revision, settings, hardware, models=2),
-        "proposer": choose_backend(name, asked.revision, proposer_settings, hardware, models=2),
-    }
+    own_server: dict[str, Any] = {"name": "openai", "base_url": asked.base_url} if asked.base_url else {}
+    # One server's key never goes to another.
+    if asked.key_variable or (asked.base_url and classifier.is_remote):
+        own_server["key_variable"] = asked.key_variable
+    proposer_settings = checked(BackendSettings, settings.model_dump() | own_server, "proposer.")
+    proposer = choose_backend(name, asked.revision, proposer_settings, hardware, classifier.checkpoint)
+    if classifier.checkpoint and proposer.checkpoint:
+        classifier = choose_backend(own, revision, settings, hardware, proposer.checkpoint)
+    return {"classifier": classifier, "proposer": proposer}
 
 
 def _budget(
     asked: PromptingSettings, priced: Mapping[ModelRole, ModelSettings], choices: Mapping[ModelRole, Choice]
 ) -> Budget:
-    prices: dict[ModelRole, Prices] = {}
-    wants_money = (asked.budget and asked.budget_unit == "money") or any(
-        price is not None for model in priced.values() for price in (model.input_price, model.output_price)
-    )
-    for role, model in priced.items():
-        if model.input_price is not None and model.output_price is not None:
-            prices[role] = Prices(model.input_price, model.output_price)
-        # A model in this process is free, as long as another has prices.
-        elif wants_money and (
-            choices[role].is_remote
-            or (model.input_price, model.output_price) != (None, None)
-            or (not any(choice.is_remote for choice in choices.values()) and not prices)
-        ):
-            key = "model" if role == "classifier" else role
+    given = {role: (model.input_price, model.output_price) for role, model in priced.items()}
+    prices = {role: Prices(a, b) for role, (a, b) in given.items() if a is not None and b is not None}
+    begun = [role for role, pair in given.items() if pair != (None, None)]
+    if begun or (asked.budget and asked.budget_unit == "money"):
+        # Beside a model with prices, one in this process is free.
+        needed = [role for role in given if role in begun or choices[role].is_remote] or list(given)
+        if missing := [role for role in needed if role not in prices]:
+            key = "model" if missing[0] == "classifier" else missing[0]
             raise UserError(
-                f"To count money, set {key}.input_price and {key}.output_price (per million tokens)."
+                f"To count money, set {key}.input_price and {key}.output_price, per million tokens."
             )
     return Budget(asked.budget or float("inf"), asked.budget_unit, prices)

@@ -140,7 +140,7 @@ def _complete_classifier(job: Job) -> None:
         credit=dataset.credit,
         versions=job.config["versions"],
         trained_on=sorted(fingerprint(dataset.by_id[row]) for row in split.ids(*OUTSIDE)),
-        tested_on=sorted(row_fingerprint(dataset.by_id[row]) for row in split.ids("test")),
+        tested_on=tuple(sorted(row_fingerprint(dataset.by_id[row]) for row in split.ids("test"))),
     )
     write_manifest(draft, manifest)
     draft.rename(job.folder.classifier)

@@ -13,7 +13,7 @@ from filelock import FileLock
 from optuna.trial import FrozenTrial, TrialState
 
 from reqclass.data.tables import write_table
-from reqclass.errors import UserError
+from reqclass.errors import OutageError, UserError
 from reqclass.experiment.config import Request
 from reqclass.experiment.sweep_plan import Parameters, SweepPlan
 from reqclass.experiment.tracking import Tracker, tracked
@@ -36,8 +36,8 @@ class Sweep:
         plan = self.plan
         config = self._config(f"sweep-{plan.name}", {"sweep": plan.name, "select": plan.file.select})
         with self._study() as study, tracked(config, reopen=True) as tracker:
-            for _ in range(self._queue_unfinished(study)):
-                self._trial(study, tracker)
+            for parameters in self._unfinished(study):
+                self._trial(study, parameters, tracker)
                 self._write_trials(study)
             tracker.log_files([self._write_trials(study)])
             if not (complete := study.get_trials(states=[TrialState.COMPLETE])):
@@ -72,26 +72,23 @@ class Sweep:
                 pruner=pruner if self.plan.file.select else optuna.pruners.NopPruner(),
             )
 
-    def _queue_unfinished(self, study: optuna.Study) -> int:
-        """Returns how many trials are left."""
+    def _unfinished(self, study: optuna.Study) -> list[dict[str, Any] | None]:
+        """The parameters of the trials that are left, in their original order. None: to be sampled."""
         for trial in study.get_trials(states=[TrialState.RUNNING]):  # we hold the lock, so it was interrupted
             study.tell(trial.number, state=TrialState.FAIL)
-        settled = study.get_trials(states=_SETTLED)
-        known = [trial.params for trial in settled]
-        known += [
-            trial.system_attrs["fixed_params"] for trial in study.get_trials(states=[TrialState.WAITING])
-        ]
-        failed = [trial.params for trial in study.get_trials(states=[TrialState.FAIL])]
-        for parameters in failed if self.plan.file.trials else self.plan.cells:
-            if parameters not in known and len(parameters) == len(self.plan.distributions):
-                study.enqueue_trial(parameters)
-                known.append(parameters)
-        return self.plan.trials - len(settled)
+        settled = [trial.params for trial in study.get_trials(states=_SETTLED)]
+        if not self.plan.file.trials:
+            return [cell for cell in self.plan.cells if cell not in settled]
+        failed = {digest(trial.params): trial.params for trial in study.get_trials(states=[TrialState.FAIL])}
+        again = [each for each in failed.values() if each not in settled and each]
+        return [*again, *[None] * self.plan.trials][: self.plan.trials - len(settled)]
 
-    def _trial(self, study: optuna.Study, parent: Tracker) -> None:
+    def _trial(self, study: optuna.Study, parameters: dict[str, Any] | None, parent: Tracker) -> None:
+        if parameters and not study.get_trials(states=[TrialState.WAITING]):  # else a kill left it queued
+            study.enqueue_trial(parameters, {"given": True})
         # Seeded by how far the sweep has come, so that a resumed one samples as an unbroken one would.
-        distinct = {digest(trial.params) for trial in study.trials if trial.params}
-        seed = derive_seed(self.plan.first_job.config["seed"], len(distinct))
+        sampled = sum("given" not in trial.user_attrs for trial in study.trials)
+        seed = derive_seed(self.plan.first_job.config["seed"], sampled)
         study.sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=_TRIALS_BEFORE_MODELLING)
         trial = study.ask(self.plan.distributions)
         name = " ".join(f"{key.rpartition('.')[2]}={value}" for key, value in trial.params.items())
@@ -99,6 +96,8 @@ class Sweep:
             with tracked(self._config(name, trial.params), parent.run_id) as tracker:
                 score = self._score(trial, tracker)
             study.tell(trial, score, None if score is not None else TrialState.PRUNED)
+        except OutageError:  # the winner would be whichever trials came before it
+            raise
         except Exception as error:  # whatever one setting brings about must not cost the others
             trial.set_user_attr("error", str(error) or type(error).__name__)
             study.tell(trial, state=TrialState.FAIL)

@@ -123,6 +123,10 @@ class SweepPlan:
     def trials(self) -> int:
         return self.file.trials or len(self.cells)
 
+    @property
+    def runs(self) -> int:
+        return self.trials * self.file.repeats + self.file.select
+
     @cached_property
     def first_job(self) -> Job:
         return plan_job(self._request(self.cells[0], self._parent_folder))
@@ -173,4 +177,7 @@ class SweepPlan:
             each for each in self.request.overrides if each.partition("=")[0] not in ("sweep", *parameters)
         ]
         request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
-        return replace(request, values=request.values | {"output_dir": str(parent)}, in_multirun=True)
+        values = request.values | {"output_dir": str(parent)}
+        if isinstance(values["budget"], int | float):  # it is the whole sweep's
+            values["budget"] /= self.runs
+        return replace(request, values=values, in_multirun=True)

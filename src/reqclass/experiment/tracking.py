@@ -14,7 +14,7 @@ from mlflow.entities import Metric, Param
 from mlflow.exceptions import MlflowException
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
-from reqclass.errors import UserError
+from reqclass.errors import OutageError, UserError
 from reqclass.experiment.pictures import confusion_picture
 from reqclass.experiment.run_folder import FitResult
 from reqclass.models.llm.usage import ROLES
@@ -97,7 +97,7 @@ def tracked(config: Mapping[str, Any], parent: str | None = None, reopen: bool =
             client.set_terminated(run_id, status)
     except MlflowException as error:
         cause = _without_password(error.message)
-        raise UserError(f"MLflow: {cause} Finished folds are kept; the same command resumes.") from error
+        raise OutageError(f"MLflow: {cause} Finished folds are kept; the same command resumes.") from error
 
 
 def configured_store() -> str | None:
@@ -123,6 +123,8 @@ def _open_run(config: Mapping[str, Any], parent: str | None) -> tuple[MlflowClie
             raise UserError(f"experiment={name} was deleted in MLflow. Restore it or choose another name.")
         experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
     if earlier := client.search_runs([experiment_id], f"tags.`{_HASH_TAG}` = '{run['hash']}'", max_results=1):
+        if parent and MLFLOW_PARENT_RUN_ID not in earlier[0].data.tags:
+            client.set_tag(earlier[0].info.run_id, MLFLOW_PARENT_RUN_ID, parent)
         return client, earlier[0].info.run_id, earlier[0].info.status == "FINISHED"
     tags = {_HASH_TAG: run["hash"]} | ({MLFLOW_PARENT_RUN_ID: parent} if parent else {})
     run_id = client.create_run(experiment_id, tags=tags, run_name=run["name"]).info.run_id

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from pydantic import Field
 
@@ -16,23 +15,23 @@ class Pe2Settings(OptimiserSettings):
     errors: int = Field(ge=1)
 
 
-@dataclass
 class HistoryAware(Strategy):
-    settings: Pe2Settings
+    def __init__(self, history: int, errors: int) -> None:
+        self.history, self.errors = history, errors
 
     def feedback(
         self, state: State, pool: Sequence[Row], classify: Classify, generator: random.Random
     ) -> Feedback:
         errors = [outcome for outcome in classify(pool) if not outcome.is_right]
-        batch = generator.sample(errors, min(len(errors), self.settings.errors))
-        return Feedback(batch, state.ranking[: self.settings.history])
+        batch = generator.sample(errors, min(len(errors), self.errors))
+        return Feedback(batch, state.ranking[: self.history])
 
 
 class Pe2(Optimiser[Pe2Settings]):
     settings_type = Pe2Settings
 
     def strategy(self) -> Strategy:
-        return HistoryAware(self.settings)
+        return HistoryAware(self.settings.history, self.settings.errors)
 
 
 METHOD = Pe2

@@ -53,7 +53,7 @@ class _Stored(Settings):
 
 
 class Prompting(Method[P]):
-    settings_type: Any = PromptSettings
+    settings_type = PromptSettings
     prompts_model = True
 
     @property

@@ -26,8 +26,9 @@ _WEIGHTS_NOTE = (
 _PROMPT_NOTE = (
     "Each target's `prompt.json` holds the `messages` that were scored. To use them elsewhere, put a "
     "requirement, on one line, in place of the `placeholder`. The model answers with one of the `labels`, "
-    "which stand for the `classes` in order. A prompt's examples are rows of the data, and its definitions "
-    "may echo them, so keep the folder as confidential as the data."
+    "which stand for the `classes` in order. With `examples=nearest` the messages are only a specimen, as "
+    "each text gets its own examples. Examples are rows of the data, and definitions may echo them, so keep "
+    "the folder as confidential as the data."
 )
 
 
@@ -37,13 +38,13 @@ class Manifest(Settings):
     classes: dict[str, tuple[str, ...]]  # by learned target
     method: dict[str, Any]
     model: dict[str, str] | None
-    backend: dict[str, Any] | None  # of a method that prompts
+    backend: dict[str, Any] | None = None  # of a method that prompts
     oversample: bool
     dataset: str
     credit: str
     versions: dict[str, str]
     trained_on: list[str]  # a fingerprint for each row
-    tested_on: list[str]
+    tested_on: tuple[str, ...] = ()
 
 
 def fingerprint(row: Requirement) -> str:

@@ -50,9 +50,10 @@ class PromptClassifier:
         chats = [self._chat(text, UNOBSERVED) for text in texts]
         return self.model.backend.forecast(chats, self.max_tokens) * self._votes
 
-    def fits_window(self) -> bool:
-        """Whether the definitions are sent whole."""
-        return self._usual_prompt.definitions == self.prompt.definitions
+    @property
+    def capped_definitions(self) -> set[str]:
+        """Those that the window has no room for."""
+        return set(self.prompt.definitions) - set(self._usual_prompt.definitions)
 
     def exported(self) -> dict[str, Any]:
         """All that another program needs to ask as we do."""

@@ -4,7 +4,10 @@ import re
 from collections.abc import Sequence
 
 _GAP = r"[\s_\-\u2010-\u2015]*"
-_VERDICT = re.compile(r"\b(?:answer|class|classification|category|label)[\s*_]*(?::|is\b[\s*_]*:?)", re.I)
+_VERDICTS = [  # the surest first
+    re.compile(r"\banswer[\s*_]*(?::|is\b[\s*_]*:?)", re.I),
+    re.compile(r"\b(?:class|classification|category|label)[\s*_]*:", re.I),
+]
 _DENIED = re.compile(rf"(?:\bnon{_GAP}|(?:\bnot|n['\u2019]t|\bno|\brather than)\s+(?:an?\s+)?[\"'*]*)$", re.I)
 
 
@@ -19,17 +22,13 @@ def parse_answer(text: str, names: Sequence[str], labels: Sequence[str]) -> int 
     >>> parse_answer("It sounds functional, but sets a limit. Answer: 2", classes, ["1", "2"])
     1
     """
-    *reasoning, conclusion = _VERDICT.split(text)
-    sentences = [each for each in re.split(r"(?<=[.!?])\s+|\n", conclusion) if re.search(r"\w", each)]
-    if not sentences:
-        return None
-    # A stated verdict comes first and may be explained after. Otherwise the conclusion comes last.
-    for part in sentences[:1] if reasoning else [sentences[-1], conclusion]:
-        named = _named(part, names) | (set() if labels == names else _numbered(part, labels))
-        if named:
+    verdict = next((pattern.split(text)[-1] for pattern in _VERDICTS if pattern.search(text)), None)
+    parts = re.split(r"(?<=[.!?])\s+|\n", text if verdict is None else verdict)
+    sentences = [each for each in parts if re.search(r"\w", each)]
+    # A stated verdict may be explained after. Otherwise the conclusion comes last.
+    for part in sentences[:1] if verdict is not None else [*sentences[-1:], text]:
+        if named := _named(part, names) | (set() if labels == names else _labelled(part, labels)):
             return named.pop() if len(named) == 1 else None
-    if not reasoning and labels != names and len(named := _numbered(sentences[0], labels, alone=True)) == 1:
-        return named.pop()
     return None
 
 
@@ -52,8 +51,11 @@ def _loosely(name: str) -> str:
     return _GAP.join("(?:and|&)" if word == "and" else word for word in words) or re.escape(name)
 
 
-def _numbered(text: str, labels: Sequence[str], alone: bool = False) -> set[int]:
-    """A number counts where it stands alone or heads the text, not within "2 seconds"."""
-    end = r"\W*$" if alone else r"(?:\W*$|\s*[:(\-\u2013]\s*\D|[.)]\s)"
-    found = re.match(rf"\W*(?:[Cc]lass\s+)?(\w+){end}", text)
-    return {at for at, label in enumerate(labels) if found and found[1] == label.strip("()")}
+def _labelled(text: str, labels: Sequence[str]) -> set[int]:
+    """A number counts alone on its line or before a remark; not in "2 seconds", nor as that of a step."""
+    found = re.match(r"\W*(?:[Cc]lass\s+)?(\w+)(?:[^\w\n]*(?:\n|$)|\s*\(\D)", text)
+    return {
+        at
+        for at, label in enumerate(labels)
+        if (found and found[1] == label.strip("()")) or (label.startswith("(") and label in text)
+    }

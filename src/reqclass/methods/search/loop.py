@@ -94,7 +94,8 @@ class Search:
         )
         prompt, seed = self.initial.with_definitions(definitions).prompt, derive_seed(self.seed, iteration)
         proposal = self.proposer.propose(prompt, feedback, iteration - 1, seed, observer)
-        if proposal.flaw or self.initial.with_definitions(proposal.definitions).fits_window():
+        proposed = self.initial.with_definitions(proposal.definitions)
+        if proposal.flaw or proposed.capped_definitions <= set(definitions):
             return proposal
         return Proposal(proposal.definitions, "over the model's window")
 

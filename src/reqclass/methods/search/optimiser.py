@@ -24,8 +24,9 @@ from reqclass.storage import derive_seed
 
 # A small model reads every definition again for every row, on a CPU, and gains nothing from long ones.
 _MAX_WORDS = {"small": 20, "capable": 120}
+_WINDOW_TOKENS_PER_WORD = 16  # the proposer reads several sets of definitions, and writes one
 # For forecasts.
-_FEEDBACK_ROWS, _HISTORY, _ITERATIONS_PER_POOL_PASS = 8, 3, 4
+_FEEDBACK_ROWS, _ITERATIONS_PER_POOL_PASS = 8, 4
 
 
 class OptimiserSettings(PromptSettings):
@@ -84,8 +85,9 @@ class Optimiser(Prompting[O]):
         longest, iterations = self._typical(pool + validation), self.settings.iterations
         feedback = Feedback(
             [Outcome(text, 0, 0 if at % 2 else None) for at, text in enumerate(pool[:_FEEDBACK_ROWS])],
-            [Candidate(0, longest.prompt.definitions, 0)] * _HISTORY,
+            [Candidate(0, longest.prompt.definitions, 0)] * self.strategy().history,
         )
+        self._proposer.check_fits(self.classifier.prompt, feedback)
         feeding = longest.forecast(pool) * iterations  # if the current prompt changes every time
         feeding = replace(feeding, seconds=feeding.seconds / _ITERATIONS_PER_POOL_PASS)
         return {
@@ -95,6 +97,8 @@ class Optimiser(Prompting[O]):
 
     def predict_bill(self, texts: Sequence[str]) -> Bill:
         """With the initial prompt too, and with examples if the fit will be continued."""
+        if not self.setup.proposer:  # a saved classifier is just its prompt
+            return {"classifier": self.classifier.forecast(texts)}
         typical = self._typical(texts)
         if self.setup.continues and self.settings.internal_shots > typical.examples.count:
             typical = replace(typical, examples=replace(typical.examples, count=self.settings.internal_shots))
@@ -110,11 +114,13 @@ class Optimiser(Prompting[O]):
         assert model
         size = "small" if self._model.backend.is_small else "capable"
         own = max(len(text.split()) for text in self.classifier.prompt.definitions)
+        room = model.backend.window // _WINDOW_TOKENS_PER_WORD // len(self.setup.classes)
+        usual = max(_MAX_WORDS["small"], min(_MAX_WORDS[size], room))
         return Proposer(
             model,
             read_templates(Instructions, "method.instructions", settings.instructions, "instructions"),
             model.backend.is_small if settings.proposal == "auto" else settings.proposal == "one_class",
-            settings.max_words or max(_MAX_WORDS[size], own),
+            settings.max_words or max(usual, own),
             settings.temperature,
         )
 

@@ -52,7 +52,9 @@ class Proposer:
         classes = sorted(in_play if len(in_play) > 1 else range(len(prompt.names)))
         at = classes[turn % len(classes)]
         sampling = self._sampling(prompt, at, seed)
-        (answer,) = self.model.generate([self._chat(prompt, feedback, at)], sampling, meter=meter)
+        if not (chat := self._fitted_chat(prompt, feedback, at)):
+            return Proposal(prompt.definitions, "over the proposer's window")
+        (answer,) = self.model.generate([chat], sampling, meter=meter)
         if self.one_class:
             text = one_line(answer.text).strip('"')
             if text.casefold().startswith(sampling.start.casefold()):
@@ -73,7 +75,14 @@ class Proposer:
 
     def forecast(self, prompt: Prompt, feedback: Feedback) -> Usage:
         max_tokens = self._sampling(prompt, 0, 0).max_tokens
-        return self.model.backend.forecast([self._chat(prompt, feedback, 0)], max_tokens)
+        return self.model.backend.forecast([self._chat(prompt, feedback, 0, _ROW_CHARACTERS[-1])], max_tokens)
+
+    def check_fits(self, prompt: Prompt, feedback: Feedback) -> None:
+        if not self._fitted_chat(prompt, feedback, 0):
+            raise UserError(
+                f"The proposer's instruction does not fit its window of {self.model.backend.window} tokens. "
+                "Shorten the definitions, raise backend.window, or choose another proposer."
+            )
 
     def _sampling(self, prompt: Prompt, at: int, seed: int) -> Sampling:
         """At temperature 0, the same parent and batch would give the same proposal again."""
@@ -84,20 +93,21 @@ class Proposer:
         tokens = min(tokens * len(prompt.names) + _TOKENS_FOR_ANALYSIS, self.model.backend.window // 2)
         return Sampling(tokens, self.temperature, seed)
 
-    def _chat(self, prompt: Prompt, feedback: Feedback, at: int) -> Chat:
+    def _fitted_chat(self, prompt: Prompt, feedback: Feedback, at: int) -> Chat | None:
+        """With shorter rows if the window needs it, and then with less history."""
         backend, sampling = self.model.backend, self._sampling(prompt, at, 0)
         room = backend.room(sampling.max_tokens + len(sampling.start.encode()))
+        length = longest_that_fits(
+            _ROW_CHARACTERS[-1], lambda n: backend.count_tokens(self._chat(prompt, feedback, at, n)) <= room
+        )
+        if length in _ROW_CHARACTERS:
+            return self._chat(prompt, feedback, at, length)
+        if feedback.history:
+            return self._fitted_chat(prompt, replace(feedback, history=feedback.history[:-1]), at)
+        return None
 
-        def chat(characters: int) -> Chat:
-            return asking(self.model.as_text(self._text(prompt, feedback, at, characters)))
-
-        length = longest_that_fits(_ROW_CHARACTERS[-1], lambda n: backend.count_tokens(chat(n)) <= room)
-        if length not in _ROW_CHARACTERS:
-            raise UserError(
-                f"The proposer's instruction does not fit its window of {backend.window} tokens. Lower "
-                "method.max_words, raise backend.window, or choose another proposer."
-            )
-        return chat(length)
+    def _chat(self, prompt: Prompt, feedback: Feedback, at: int, row_characters: int) -> Chat:
+        return asking(self.model.as_text(self._text(prompt, feedback, at, row_characters)))
 
     def _text(self, prompt: Prompt, feedback: Feedback, at: int, row_characters: int) -> str:
         names = prompt.names

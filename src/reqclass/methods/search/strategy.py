@@ -53,6 +53,8 @@ Classify = Callable[[Sequence[Row]], list[Outcome]]  # with the current prompt
 class Strategy(ABC):
     """One for each search, as it may keep count."""
 
+    history = 0  # how many earlier prompts the proposer sees
+
     @abstractmethod
     def feedback(
         self, state: State, pool: Sequence[Row], classify: Classify, generator: random.Random

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from reqclass.errors import UserError
-from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.checkpoint import Checkpoint, find_checkpoint
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm import vllm_backend
 from reqclass.models.llm.backend import Backend
@@ -15,8 +15,8 @@ from reqclass.models.llm.openai_backend import Endpoint, OpenAiBackend, checked_
 from reqclass.models.llm.transformers_backend import TransformersBackend
 from reqclass.models.pretrained import load_config
 
-# Models that exist nowhere else. Naming one is choosing its address.
-HOSTED = {"gpt-4.1-2025-04-14": "https://api.openai.com/v1"}
+# Models that exist nowhere else, with address and window. Naming one is choosing its address.
+HOSTED = {"gpt-4.1-2025-04-14": ("https://api.openai.com/v1", 1_047_576)}
 
 
 class BackendSettings(Endpoint):
@@ -40,23 +40,31 @@ class Choice:
     model: Mapping[str, str]  # its name and revision
     settings: Mapping[str, Any]  # those that affect answers
     keys_used: frozenset[str]  # as the user types them
+    checkpoint: Checkpoint | None = None  # None on a server
 
     @property
     def is_remote(self) -> bool:
-        return "base_url" in self.settings
+        return self.checkpoint is None
 
 
 def choose_backend(
-    name: str, revision: str | None, settings: BackendSettings, hardware: Hardware, models: int = 1
+    name: str,
+    revision: str | None,
+    settings: BackendSettings,
+    hardware: Hardware,
+    beside: Checkpoint | None = None,
 ) -> Choice:
-    """`models` is how many the run uses. No model is loaded and no server is asked yet."""
+    """`beside` is another model in this process. No model is loaded and no server is asked yet."""
     kind, backend = settings.name, None
     if kind == "auto" and (settings.base_url or name in HOSTED):
         kind = "openai"
     if kind == "openai":
-        if not (address := settings.base_url or HOSTED.get(name)):
+        home, window = HOSTED.get(name, (None, None))
+        if not (address := settings.base_url or home):
             raise UserError("backend=openai needs backend.base_url, such as http://localhost:11434/v1.")
-        backend = OpenAiBackend(name, checked_address(address, "base_url"), settings, settings.window)
+        backend = OpenAiBackend(
+            name, checked_address(address, "base_url"), settings, settings.window or window
+        )
         model, found = {"name": name, "revision": "unknown"}, dict(backend.identity)
         found["logprobs"] = settings.logprobs
         del found["model"]
@@ -67,14 +75,14 @@ def choose_backend(
     if kind == "auto":
         suits_vllm = hardware.device == "cuda" and not load_config(checkpoint.folder).is_encoder_decoder
         kind = "vllm" if suits_vllm and vllm_backend.is_installed() else "transformers"
-    shared = checkpoint, hardware, settings.window, models
+    shared = checkpoint, hardware, settings.window, beside
     local = (
         vllm_backend.VllmBackend(*shared, settings.tensor_parallel, settings.gpu_memory)
         if kind == "vllm"
         else TransformersBackend(*shared)
     )
     found = {"name": kind, "window": local.window, "version": local.identity["versions"][kind]}
-    return Choice(local, {"name": name, "revision": checkpoint.revision}, found, _keys(kind))
+    return Choice(local, {"name": name, "revision": checkpoint.revision}, found, _keys(kind), checkpoint)
 
 
 def _keys(kind: str) -> frozenset[str]:

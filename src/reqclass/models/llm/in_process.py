@@ -9,6 +9,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import torch
+
 from reqclass.errors import UserError
 from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.hardware import Hardware, flops_per_second
@@ -25,18 +27,7 @@ _SHARE_OF_PEAK_SPEED = 0.8
 _TOKENS_THAT_A_STEP_COSTS_AT_LEAST = 24  # a decoding step reads all weights, however few rows it serves
 _LIKELY_ANSWER_TOKENS = 40
 
-_loaded: dict[Hashable, Any] = {}
-
-
-def resident(key: Hashable, load: Callable[[], Any], most: int) -> Any:
-    """One of at most `most` loaded models. Unlike an lru_cache, this makes room before it loads."""
-    if key not in _loaded:
-        while len(_loaded) >= most:
-            del _loaded[next(iter(_loaded))]
-            gc.collect()
-        _loaded[key] = load()
-    _loaded[key] = _loaded.pop(key)
-    return _loaded[key]
+_loaded: dict[tuple[frozenset[Path], tuple[Path, Hashable]], Any] = {}
 
 
 class ChatTokenizer:
@@ -75,9 +66,16 @@ class InProcessBackend(Backend):
     library: str
     rows_per_step: int  # when generating; for time estimates
 
-    def __init__(self, checkpoint: Checkpoint, hardware: Hardware, window: int | None, models: int) -> None:
-        """`models` is how many the run holds in memory at once."""
-        self.checkpoint, self.hardware, self.models = checkpoint, hardware, models
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        hardware: Hardware,
+        window: int | None = None,
+        beside: Checkpoint | None = None,
+    ) -> None:
+        """`beside` is another model that the run holds in memory."""
+        self.checkpoint, self.hardware = checkpoint, hardware
+        self.together = frozenset(each.folder for each in (checkpoint, beside) if each)
         self.tokens = _chat_tokenizer(checkpoint.folder)
         tokenizer, config = self.tokens.tokenizer, self.tokens.config.get_text_config()
         if not (self.tokens.is_t5 or tokenizer.chat_template):
@@ -114,6 +112,18 @@ class InProcessBackend(Backend):
         speed = flops_per_second(self.hardware) * _SHARE_OF_PEAK_SPEED
         seconds = (tokens - shared + steps) * 2 * matrix_weights(self.checkpoint.folder) / speed
         return Usage(len(rows), tokens, shared, len(rows) * (max_tokens or 1), seconds)
+
+    def _resident(self, options: Hashable, load: Callable[[], Any]) -> Any:
+        """The loaded model. It stays for later runs, until one needs other models or other options."""
+        key = self.together, (self.checkpoint.folder, options)
+        if key not in _loaded:
+            for together, own in list(_loaded):
+                if together != self.together or own[0] == self.checkpoint.folder:
+                    del _loaded[together, own]
+            gc.collect()
+            torch.cuda.empty_cache()
+            _loaded[key] = load()
+        return _loaded[key]
 
     def _label_tree(self, labels: Sequence[str]) -> LabelTree:
         rows = [(*self.tokens.words(label), self.tokens.tokenizer.eos_token_id) for label in labels]

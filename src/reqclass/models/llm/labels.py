@@ -10,7 +10,7 @@ from reqclass.models.packing import Tokens
 
 
 def shared_length(rows: Sequence[Tokens]) -> int:
-    return len(os.path.commonprefix([list(row) for row in rows]))  # type: ignore[arg-type]  # noqa: RUF071
+    return len(os.path.commonprefix([list(row) for row in rows]))  # noqa: RUF071
 
 
 class LabelTree:

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 import openai
 from pydantic import Field
 
-from reqclass.errors import Settings, UserError
+from reqclass.errors import OutageError, Settings, UserError
 from reqclass.models.llm.backend import (
     MOST_ONE_TOKEN_LABELS,
     TOP_P,
@@ -27,7 +27,6 @@ from reqclass.models.llm.backend import (
 from reqclass.models.llm.usage import Usage
 
 DEFAULT_WINDOW = 4096  # Ollama's, the smallest in common use
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 # Without the server's tokenizer: English has four to five bytes a token, and a template adds its own.
 _BYTES_PER_TOKEN, _TEMPLATE_TOKENS = 3.5, 40
 _SECONDS_PER_CALL, _SECONDS_PER_OUTPUT_TOKEN = 0.5, 0.005
@@ -37,7 +36,7 @@ _PADDING_WORDS = 16
 class Endpoint(Settings):
     """How servers differ. Nothing is guessed from a model's name."""
 
-    key_variable: str = Field(pattern=r"^[A-Z_][A-Z0-9_]*$")
+    key_variable: str | None = Field(pattern=r"^[A-Z_][A-Z0-9_]*$")
     concurrency: int = Field(ge=1, le=256)
     retries: int = Field(ge=0)
     timeout: float = Field(gt=0)
@@ -72,7 +71,7 @@ class OpenAiBackend(Backend):
             include={"sampling", "max_tokens_key", "reasoning_effort", "enable_thinking"}
         )
         self.identity = {"base_url": base_url, "model": name, **dialect}
-        self._key = os.environ.get(endpoint.key_variable, "").strip()
+        self._key = os.environ.get(endpoint.key_variable or "", "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):  # the HTTP library's own complaint would quote it
             raise UserError(f"{endpoint.key_variable} holds a space or a character that no key has.")
         self._known_to_fit = 0  # tokens
@@ -128,15 +127,15 @@ class OpenAiBackend(Backend):
         return options
 
     def _connect(self) -> openai.OpenAI:
-        # A redirect would take the text to an address that nobody configured. So would a proxy, for a
-        # server on this machine.
-        remote = urlsplit(self._base_url).hostname not in _LOOPBACK
+        # A redirect would take the text to an address that nobody configured. So would the environment's
+        # proxy, unless the connection is encrypted.
+        is_encrypted = urlsplit(self._base_url).scheme == "https"
         return openai.OpenAI(
             base_url=self._base_url,
             api_key=self._key or "none",
             max_retries=self._endpoint.retries,
             timeout=self._endpoint.timeout,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=remote),
+            http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=is_encrypted),
         )
 
     def _ask_all(
@@ -153,7 +152,7 @@ class OpenAiBackend(Backend):
                 raise failures[0]
             try:
                 choice, usage = self._ask(client, chat, options)
-                usage += self._check_read_whole(client, chat, usage.input_tokens)
+                self._check_read_whole(client, chat, usage.input_tokens)
                 return read(choice, replace(usage, seconds=usage.seconds / workers))
             except Exception as error:
                 failures.append(error)
@@ -175,7 +174,9 @@ class OpenAiBackend(Backend):
         try:
             reply = client.chat.completions.create(messages=chat, **options)
         except (openai.OpenAIError, ValueError) as error:
-            raise UserError(self._explain(error)) from None  # its text and its cause may hold the key
+            is_about_the_request = isinstance(error, openai.BadRequestError | openai.NotFoundError)
+            kind = UserError if is_about_the_request else OutageError
+            raise kind(self._explain(error)) from None  # its text and its cause may hold the key
         counts, choices = getattr(reply, "usage", None), getattr(reply, "choices", None)
         if not (choices and getattr(choices[0], "message", None) and getattr(counts, "prompt_tokens", None)):
             raise UserError(f"{self._base_url} replied without an answer or without its token counts.")
@@ -184,9 +185,9 @@ class OpenAiBackend(Backend):
         seconds = time.perf_counter() - start
         return choices[0], Usage(1, counts.prompt_tokens, cached, counts.completion_tokens or 0, seconds)
 
-    def _check_read_whole(self, client: Any, chat: Chat, tokens: int) -> Usage:
-        """Ollama cuts a long prompt without a word. Returns what finding out took."""
-        text, usage = " ".join(message["content"] for message in chat), Usage()
+    def _check_read_whole(self, client: Any, chat: Chat, tokens: int) -> None:
+        """Ollama cuts a long prompt without a word."""
+        text = " ".join(message["content"] for message in chat)
         cut = tokens < len(text.split())
         # A cut prompt counts about a window or half of one. If so, a longer prompt does not count more.
         if not cut and tokens > max(self._known_to_fit, 128) and (tokens + 8) % 256 <= 16:
@@ -198,7 +199,6 @@ class OpenAiBackend(Backend):
                 f"{self._base_url} read only {tokens} tokens of a longer prompt. Give the server a larger "
                 f"window (Ollama: OLLAMA_CONTEXT_LENGTH), or set backend.window={tokens}."
             )
-        return usage
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, openai.APITimeoutError):
@@ -206,7 +206,7 @@ class OpenAiBackend(Backend):
         elif isinstance(error, openai.APIConnectionError):
             cause = "cannot be reached"
         elif isinstance(error, openai.AuthenticationError):  # OpenAI's message shows a part of the key
-            cause = f"refused the key in {self._endpoint.key_variable} (401)"
+            cause = f"wants another key than that in key_variable={self._endpoint.key_variable} (401)"
         elif isinstance(error, openai.APIStatusError):
             said = error.response.text.replace(self._key, "[key]") if self._key else error.response.text
             cause = f"answered {error.status_code}: {said[:300]}"

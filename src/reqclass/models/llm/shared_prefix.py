@@ -46,11 +46,12 @@ class PrefixScorer:
     def _states(self, own: Sequence[Tokens], tree: LabelTree) -> Tensor:
         """Each row is followed by the tree's branches, which see the row and their own stem."""
         shared, branches = len(self._prefix), len(tree.stems) - 1
-        blocks, positions, wanted = [], [], []
+        blocks, positions, wanted, end = [], [], [], 0
         for row in own:
             block = torch.ones(len(row) + branches, len(row) + branches, dtype=torch.bool).tril()
             block[-branches - 1 :, -branches - 1 :] = tree.visible
-            wanted.append(sum(map(len, blocks)) + len(row) - 1 + torch.arange(branches + 1))
+            end += len(block)
+            wanted.append(torch.arange(end - branches - 1, end))
             positions += [torch.arange(len(row) - 1), len(row) - 1 + tree.depths]
             blocks.append(block)
         tokens = torch.tensor([token for row in own for token in (*row, *tree.branch_tokens)])

@@ -10,7 +10,7 @@ from transformers import GenerationConfig
 
 from reqclass.models.hardware import prepare
 from reqclass.models.llm.backend import TOP_P, Answer, Chat, Deliver, Sampling
-from reqclass.models.llm.in_process import InProcessBackend, resident
+from reqclass.models.llm.in_process import InProcessBackend
 from reqclass.models.llm.shared_prefix import PrefixScorer
 from reqclass.models.llm.t5 import T5Scorer
 from reqclass.models.llm.usage import Usage
@@ -85,7 +85,7 @@ class TransformersBackend(InProcessBackend):
         return sampling.is_enough(self.tokens.text(tokens))
 
     def _loaded(self) -> tuple[Any, PrefixScorer | T5Scorer]:
-        loaded: tuple[Any, Any] = resident((self.checkpoint.folder, self.hardware), self._load, self.models)
+        loaded: tuple[Any, Any] = self._resident(self.hardware, self._load)
         return loaded
 
     def _load(self) -> tuple[Any, PrefixScorer | T5Scorer]:

@@ -12,10 +12,12 @@ from reqclass.errors import UserError
 from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm.backend import TOP_P, Answer, Chat, Deliver, Sampling
-from reqclass.models.llm.in_process import InProcessBackend, resident
+from reqclass.models.llm.in_process import InProcessBackend
 from reqclass.models.llm.usage import Usage
+from reqclass.models.pretrained import matrix_weights
 
 DEFAULT_WINDOW = 8192  # vLLM reserves memory for a whole window, and models offer 128,000 tokens
+_OVERHEAD_IN_WEIGHTS = 1e9  # the memory that even a tiny model needs, for dividing a GPU between two
 
 
 def is_installed() -> bool:
@@ -31,21 +33,22 @@ class VllmBackend(InProcessBackend):
         checkpoint: Checkpoint,
         hardware: Hardware,
         window: int | None,
-        models: int,
+        beside: Checkpoint | None,
         tensor_parallel: int,
         gpu_memory: float,
     ) -> None:
         if not is_installed():
             raise UserError("backend=vllm needs vLLM. In the repository, run: pip install '.[vllm]'")
-        super().__init__(checkpoint, hardware, window or DEFAULT_WINDOW, models)
+        super().__init__(checkpoint, hardware, window or DEFAULT_WINDOW, beside)
         if self.tokens.is_t5:
             raise UserError(f"vLLM cannot run {checkpoint.name}, a T5 model. Use backend=transformers.")
+        needs = {folder: matrix_weights(folder) + _OVERHEAD_IN_WEIGHTS for folder in self.together}
         self._options = {
             "model": str(checkpoint.folder),
             "dtype": "bfloat16" if hardware.precision == "bf16" else "float32",
             "max_model_len": self.window,
             "tensor_parallel_size": tensor_parallel,
-            "gpu_memory_utilization": gpu_memory / models,
+            "gpu_memory_utilization": gpu_memory * needs[checkpoint.folder] / sum(needs.values()),
             "enforce_eager": hardware.device == "cpu",
             "enable_prefix_caching": True,
             "generation_config": "vllm",  # not the model's own sampling defaults
@@ -89,7 +92,13 @@ class VllmBackend(InProcessBackend):
         os.environ.setdefault("VLLM_HOST_IP", "127.0.0.1")  # else its workers listen on the network
         import vllm
 
-        engine = resident(tuple(self._options.items()), lambda: vllm.LLM(**self._options), self.models)
+        try:
+            engine = self._resident(tuple(self._options.items()), lambda: vllm.LLM(**self._options))
+        except (RuntimeError, ValueError) as error:
+            raise UserError(
+                f"vLLM did not start: {str(error).splitlines()[0]} If memory is short, change "
+                "backend.gpu_memory, backend.window or backend.tensor_parallel."
+            ) from error
         prompts, start = [{"prompt_token_ids": row} for row in rows], time.perf_counter()
         outputs = engine.generate(prompts, vllm.SamplingParams(**sampling), use_tqdm=False)
         return outputs, (time.perf_counter() - start) / len(rows)
