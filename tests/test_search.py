@@ -131,7 +131,11 @@ def test_a_flawed_proposal_is_a_miss_and_is_not_scored(answer, reason):
 
 
 def test_a_small_proposer_revises_one_class_at_a_time():
-    script = ["A alpha requirement is about topics such as knows 20 rows. And so…", "other things", "knows…"]
+    script = [
+        "Shorter and clearer: a alpha requirement describes knows 20 rows. And so…",
+        "other things",
+        "knows…",
+    ]
     run = Run(script, "method=bt_ape method.proposal=one_class")
     assert run.steps[1].definitions == {"alpha": "Knows 20 rows.", "beta": "the rest"}
     assert run.steps[2].definitions == {"alpha": "Knows 20 rows.", "beta": "Other things"}

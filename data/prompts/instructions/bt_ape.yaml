@@ -31,7 +31,8 @@ one_class: |
   Sorted wrong:
   $wrong
 
-  Improve this definition of "$name": $definition
-  Reply with one short sentence that lists its typical topics.
-start: A $name requirement is about topics such as
+  The definition of "$name" is: $definition
+  Rephrase it in under 15 words, so that it fixes the mistakes.
+# A start that ends in "such as" or "like" draws endless lists from a small model.
+start: "Shorter and clearer: a $name requirement describes"
 row: '- "$requirement" is $gold (sorted as $predicted)'

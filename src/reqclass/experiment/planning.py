@@ -1,11 +1,9 @@
 """Turn requests into jobs, refusing before any work whatever cannot be done."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from reqclass.data.loading import load_dataset
 from reqclass.data.requirements import Dataset
@@ -13,73 +11,17 @@ from reqclass.data.tasks import TASK_NAMES
 from reqclass.errors import UserError, checked
 from reqclass.experiment.config import Request
 from reqclass.experiment.job import Job, identify
-from reqclass.experiment.prompted import Prompted, PromptingSettings, is_prompting_key, plan_models
+from reqclass.experiment.keys import Common, Evaluation, Training
+from reqclass.experiment.resources import Resources, method_resources, saved_resources
 from reqclass.experiment.run_folder import RunFolder
-from reqclass.methods.contract import Method, Setup, build_method, method_type
+from reqclass.methods.contract import Method, Setup, build_method
 from reqclass.methods.saved import SavedClassifier
-from reqclass.models.checkpoint import find_checkpoint
-from reqclass.models.hardware import Device, Precision, choose_hardware
-from reqclass.models.llm.answer_cache import AnswerCache
-from reqclass.models.llm.choice import HOSTED
 from reqclass.scenarios.selection import selection_split
 from reqclass.scenarios.splits import OUTSIDE, Scenario, Split, make_splits
 from reqclass.storage import digest
 
 # Set at the top level, not under scenario.
 _SPLIT_KEYS = ("n_train", "n_internal", "keep_duplicates_together")
-_MODEL_KEYS = {"model", "model.name", "model.revision"}
-_HARDWARE_KEYS = {"device", "precision"}
-
-
-class _Common(PromptingSettings):
-    dataset: dict[str, Any]
-    task: dict[Literal["name"], str]
-    scenario: dict[str, Any] | None = None
-    output_dir: str | None
-    experiment: str = Field(min_length=1)
-    dry_run: bool
-    device: Literal[Device, "auto"]
-    precision: Literal[Precision, "auto"]
-
-
-class _Training(_Common):
-    method: dict[str, Any]
-    seed: int
-    oversample: bool
-    n_train: int | None = Field(ge=1, strict=True)
-    n_internal: int | None = Field(ge=0, strict=True)
-    keep_duplicates_together: bool
-    sweep: None
-
-
-class _Evaluation(_Common):
-    classifier: str | None
-    method: dict[str, Any] | None = None
-    rows: Literal["all", "test"]
-
-
-@dataclass
-class _Resources:
-    """The model and hardware of a method."""
-
-    asked: _Common
-    config: Mapping[str, Any] = field(default_factory=dict)
-    keys_used: frozenset[str] = frozenset()
-    setup: Setup = field(default_factory=lambda: Setup(()))
-    prompted: Prompted = field(default_factory=Prompted)
-
-    def unused(self, request: Request) -> set[str]:
-        keys = _MODEL_KEYS | _HARDWARE_KEYS | set(filter(is_prompting_key, request.given))
-        return keys - self.keys_used
-
-    def setup_for(self, dataset: Dataset, target: str, folder: RunFolder | None = None) -> Setup:
-        """Without the run's folder, it serves for checks only."""
-        setup = replace(self.setup, classes=dataset.task.classes[target], target=target)
-        cache = None
-        if folder and self.prompted.backends:
-            # A run always keeps its own answers until it ends, since that is how it resumes.
-            cache = AnswerCache.shared() if self.asked.cache_answers else AnswerCache(folder.own_answers)
-        return replace(setup, **self.prompted.models(cache))
 
 
 def plan_jobs(requests: Sequence[Request]) -> list[Job]:
@@ -101,8 +43,8 @@ def plan_jobs(requests: Sequence[Request]) -> list[Job]:
 
 def plan_job(request: Request) -> Job:
     if "classifier" not in request.values:
-        return _plan_training(request, checked(_Training, request.values))
-    asked = checked(_Evaluation, request.values)
+        return _plan_training(request, checked(Training, request.values))
+    asked = checked(Evaluation, request.values)
     if bool(asked.classifier) == bool(asked.method):
         raise UserError("Set either classifier=FOLDER, or a method that needs no training: method=zero_shot.")
     return (
@@ -110,14 +52,11 @@ def plan_job(request: Request) -> Job:
     )
 
 
-def _plan_training(request: Request, asked: _Training) -> Job:
+def _plan_training(request: Request, asked: Training) -> Job:
     dataset = _load(asked)
     settings = (asked.scenario or {}) | {key: getattr(asked, key) for key in _SPLIT_KEYS}
-    if (
-        len(dataset.projects) == 1
-        and settings["name"] == "cross"
-        and not request.given & {"scenario", "scenario.name"}
-    ):
+    is_default = not request.given & {"scenario", "scenario.name"}
+    if len(dataset.projects) == 1 and settings["name"] == "cross" and is_default:
         settings["name"] = "mixed"
     scenario = checked(Scenario, settings, "scenario.")
     splits = make_splits(dataset, scenario, asked.seed)
@@ -135,11 +74,10 @@ def _plan_training(request: Request, asked: _Training) -> Job:
         splits = [selection_split(dataset, scenario, splits, asked.seed, request.selection)]
         config["selection"] = request.selection
         words.append(f"selection{request.selection}")
-    config["splits"] = digest(
-        [split.roles for split in splits]
-    )  # finished folds are matched to rows by position
+    # Finished folds are matched to rows by position.
+    config["splits"] = digest([split.roles for split in splits])
 
-    resources = _resources(asked, asked.method)
+    resources = method_resources(asked, asked.method)
     resources.setup = replace(
         resources.setup,
         oversample=asked.oversample,
@@ -150,7 +88,7 @@ def _plan_training(request: Request, asked: _Training) -> Job:
     return replace(job, scenario=scenario, unused=job.unused | (request.given & ignored))
 
 
-def _plan_untrained(request: Request, asked: _Evaluation) -> Job:
+def _plan_untrained(request: Request, asked: Evaluation) -> Job:
     assert asked.method
     if build_method(asked.method, Setup(())).needs_examples:
         raise UserError(
@@ -158,17 +96,15 @@ def _plan_untrained(request: Request, asked: _Evaluation) -> Job:
         )
     dataset = _load(asked)
     splits = [Split(0, {"test": tuple(dataset.by_id)})]
-    job = _method_job(
-        request, _resources(asked, asked.method), asked.method, dataset, splits, {}, ["evaluate"]
-    )
-    return replace(
-        job, unused=job.unused | {key for key in request.given if key.startswith(("scenario", "rows"))}
-    )
+    resources = method_resources(asked, asked.method)
+    job = _method_job(request, resources, asked.method, dataset, splits, {}, ["evaluate"])
+    ignored = {key for key in request.given if key.startswith(("scenario", "rows"))}
+    return replace(job, unused=job.unused | ignored)
 
 
 def _method_job(
     request: Request,
-    resources: _Resources,
+    resources: Resources,
     method: dict[str, Any],
     dataset: Dataset,
     splits: Sequence[Split],
@@ -189,7 +125,7 @@ def _method_job(
     return _job(request, resources, config, folder, dataset, splits, method_for, ignored)
 
 
-def _plan_saved(request: Request, asked: _Evaluation, path: str) -> Job:
+def _plan_saved(request: Request, asked: Evaluation, path: str) -> Job:
     classifier = SavedClassifier.open(Path(path).expanduser())
     manifest = classifier.manifest
     if "task" in request.given and asked.task["name"] != manifest.task:
@@ -198,7 +134,7 @@ def _plan_saved(request: Request, asked: _Evaluation, path: str) -> Job:
         )
     dataset = load_dataset(asked.dataset, classifier.task)
     rows = classifier.test_rows(dataset) if asked.rows == "test" else dataset.rows
-    resources = _saved_resources(request, asked, classifier)
+    resources = saved_resources(request, asked, classifier)
     config: dict[str, Any] = {
         "classifier": {"hash": classifier.hash()},
         "rows": asked.rows,
@@ -208,9 +144,7 @@ def _plan_saved(request: Request, asked: _Evaluation, path: str) -> Job:
         request, dataset, {**config, **resources.config}, ["evaluate", manifest.method["name"]]
     )
     config["classifier"]["path"] = path
-    ignored = (
-        resources.unused(request) | _MODEL_KEYS | {key for key in request.given if key.startswith("scenario")}
-    )
+    ignored = resources.unused(request) | {key for key in request.given if key.startswith("scenario")}
 
     def method_for(target: str) -> Method[Any]:
         return classifier.method(resources.setup_for(dataset, target, folder))
@@ -222,7 +156,7 @@ def _plan_saved(request: Request, asked: _Evaluation, path: str) -> Job:
 
 def _job(
     request: Request,
-    resources: _Resources,
+    resources: Resources,
     config: dict[str, Any],
     folder: RunFolder,
     dataset: Dataset,
@@ -234,55 +168,10 @@ def _job(
     return Job(config, folder, dataset, splits, method, resources.asked.dry_run, unused, resources.prompted)
 
 
-def _load(asked: _Common) -> Dataset:
+def _load(asked: Common) -> Dataset:
     if asked.task["name"] not in TASK_NAMES:
         raise UserError(f"task={asked.task['name']} is not one of: {', '.join(TASK_NAMES)}.")
     return load_dataset(asked.dataset, asked.task["name"])
-
-
-def _resources(asked: _Common, method: Mapping[str, Any]) -> _Resources:
-    build_method(method, Setup(()))  # a bad setting is refused before any download
-    kind, name = method_type(method), asked.model.name
-    if not kind.uses_model:
-        return _Resources(asked)
-    if not name:
-        raise UserError(f"method={method['name']} needs a model. Set model or model.name.")
-    hardware = choose_hardware(asked.device, asked.precision)
-    if kind.prompts_model:
-        prompted = plan_models(asked, name, asked.model.revision, hardware, kind.searches)
-        return _Resources(asked, prompted.config, prompted.keys_used, prompted=prompted)
-    if name in HOSTED:
-        raise UserError(
-            f"method={method['name']} needs the weights, and {name} runs only on a remote server."
-        )
-    checkpoint = find_checkpoint(name, asked.model.revision)
-    config = {"model": {"name": checkpoint.name, "revision": checkpoint.revision}, **asdict(hardware)}
-    return _Resources(asked, config, frozenset(_MODEL_KEYS | _HARDWARE_KEYS), Setup((), checkpoint, hardware))
-
-
-def _saved_resources(request: Request, asked: _Evaluation, classifier: SavedClassifier) -> _Resources:
-    model, made_with = classifier.manifest.model, classifier.manifest.backend
-    if not model:
-        return _Resources(asked)
-    hardware = choose_hardware(asked.device, asked.precision)
-    if not made_with:
-        config = {"model": model, **asdict(hardware)}
-        return _Resources(asked, config, frozenset(_HARDWARE_KEYS), Setup((), hardware=hardware))
-    # The folder may be a stranger's, so it never decides where the texts go.
-    if ("base_url" in made_with or model["name"] in HOSTED) and not asked.backend["base_url"]:
-        raise UserError(
-            f"The classifier prompts {model['name']} on a server. To send it these texts, name its address: "
-            f"backend.base_url={made_with.get('base_url', 'URL')}"
-        )
-    inherited = ("window", "sampling", "max_tokens_key", "reasoning_effort", "enable_thinking")
-    backend = {
-        key: made_with[key] for key in inherited if key in made_with and f"backend.{key}" not in request.given
-    }
-    asked = asked.model_copy(update={"backend": asked.backend | backend})
-    prompted = plan_models(asked, model["name"], model["revision"], hardware, searches=False)
-    if prompted.config["model"]["revision"] not in (model["revision"], "unknown"):
-        raise UserError(f"The model in {model['name']} has changed since the classifier was made.")
-    return _Resources(asked, prompted.config, prompted.keys_used, prompted=prompted)
 
 
 def _uses_per_row(splits: Sequence[Split]) -> float:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from reqclass.experiment.run_folder import FitResult, RunFolder
@@ -45,6 +45,7 @@ class _Recorder(Observer):
     seconds: float
     allowance: float
     done: float = 0
+    noted: set[tuple[Incident, str]] = field(default_factory=set)
 
     def progress(self, done: float) -> None:
         self.ledger.advance(max(0, done - self.done) * self.seconds)
@@ -65,14 +66,13 @@ class _Recorder(Observer):
             self.result.seconds += usage.seconds
 
     def incident(self, kind: Incident, subject: str) -> None:
-        known = self.result.incidents.setdefault(kind, [])
-        if (mark := digest(subject)[:16]) not in known:
-            known.append(mark)
+        if (kind, subject) not in self.noted:
+            self.noted.add((kind, subject))
+            self.result.incidents.setdefault(kind, []).append(digest(subject)[:16])
 
     def step(self, step: Step, best_prompt: Mapping[str, Any]) -> None:
-        usage, line = overall(step.bill), asdict(replace(step, bill={}))
+        usage, line = overall(step.bill), {"fold": self.fold, "target": self.target, **vars(step)}
         del line["bill"]
-        line = {"fold": self.fold, "target": self.target, **line}
         line |= {"input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens}
         line |= {f"{role}_tokens": step.bill[role].tokens if role in step.bill else 0 for role in ROLES}
         line["seconds"] = round(usage.seconds, 3)

@@ -47,8 +47,8 @@ class _Range(Settings):
 class _SweepFile(Settings):
     defaults: dict[str, Value] = Field(default_factory=dict)
     parameters: dict[str, _Range | list[Value]] = Field(min_length=1)
-    trials: int | None = Field(None, ge=1)  # None: the whole grid
-    repeats: int = Field(1, ge=1)
+    trials: int | None = Field(None, ge=1, le=_MOST_CELLS)  # None: the whole grid
+    repeats: int = Field(1, ge=1, le=100)
     select: bool = True
 
 

@@ -15,11 +15,8 @@ from reqclass.scenarios.sampling import deal, stratified_order
 from reqclass.storage import derive_seed
 
 Role = Literal["train", "internal", "pool", "validation", "test"]
-OUTSIDE: tuple[Role, ...] = (
-    "train",
-    "pool",
-    "validation",
-)  # what a first fit learns from, and n_train limits
+# What a first fit learns from, and n_train limits.
+OUTSIDE: tuple[Role, ...] = ("train", "pool", "validation")
 Rows = Sequence[Requirement]
 
 _BY_PROJECT = {"folds", "outer_folds", "repeats"}

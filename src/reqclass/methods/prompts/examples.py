@@ -36,7 +36,7 @@ class Examples:
     nearest: bool = False
 
     def for_text(self, text: str) -> tuple[Row, ...]:
-        rows = (*self.internal, *self.outside)
+        rows = self._rows
         if not (self.nearest and rows):
             return rows[: self.count]
         weighting, vectors = self._index
@@ -45,7 +45,11 @@ class Examples:
         return tuple(rows[at] for at in np.argsort(-likeness, kind="stable")[: self.count])
 
     @cached_property
+    def _rows(self) -> tuple[Row, ...]:
+        return (*self.internal, *self.outside)
+
+    @cached_property
     def _index(self) -> tuple[Any, Any]:
         counting = HashingVectorizer(n_features=2**16, alternate_sign=False, norm=None)
         weighting = make_pipeline(counting, TfidfTransformer(sublinear_tf=True))
-        return weighting, weighting.fit_transform([text for text, _ in (*self.internal, *self.outside)])
+        return weighting, weighting.fit_transform([text for text, _ in self._rows])

@@ -23,7 +23,7 @@ from reqclass.scenarios.sampling import deal
 from reqclass.storage import derive_seed
 
 # A small model reads every definition again for every row, on a CPU, and gains nothing from long ones.
-_MAX_WORDS = {"small": 20, "capable": 120}
+_MAX_WORDS = {"small": 25, "capable": 120}
 _WINDOW_TOKENS_PER_WORD = 16  # the proposer reads several sets of definitions, and writes one
 # For forecasts.
 _FEEDBACK_ROWS, _ITERATIONS_PER_POOL_PASS = 8, 4

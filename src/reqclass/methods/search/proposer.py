@@ -56,11 +56,11 @@ class Proposer:
             return Proposal(prompt.definitions, "over the proposer's window")
         (answer,) = self.model.generate([chat], sampling, meter=meter)
         if self.one_class:
-            text = one_line(answer.text).strip('"')
+            text = one_line(answer.text)
             if text.casefold().startswith(sampling.start.casefold()):
                 text = text[len(sampling.start) :].lstrip(" :")
             sentence = first_sentence(text)
-            text = sentence or text
+            text = (sentence or text).strip('"')
             definitions = (
                 *prompt.definitions[:at],
                 text[:1].upper() + text[1:],
@@ -137,5 +137,5 @@ class Proposer:
             history="\n".join(history),
             max_words=self.max_words,
             name=names[at],
-            definition=prompt.definitions[at],
+            definition=prompt.definitions[at] or names[at],
         )

@@ -1,0 +1,35 @@
+"""The keys of a request, with their types."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from reqclass.experiment.prompted import PromptingSettings
+from reqclass.models.hardware import Device, Precision
+
+
+class Common(PromptingSettings):
+    dataset: dict[str, Any]
+    task: dict[Literal["name"], str]
+    scenario: dict[str, Any] | None = None
+    output_dir: str | None
+    experiment: str = Field(min_length=1)
+    dry_run: bool
+    device: Literal[Device, "auto"]
+    precision: Literal[Precision, "auto"]
+
+
+class Training(Common):
+    method: dict[str, Any]
+    seed: int
+    oversample: bool
+    n_train: int | None = Field(ge=1, strict=True)
+    n_internal: int | None = Field(ge=0, strict=True)
+    keep_duplicates_together: bool
+    sweep: None
+
+
+class Evaluation(Common):
+    classifier: str | None
+    method: dict[str, Any] | None = None
+    rows: Literal["all", "test"]
