@@ -14,7 +14,7 @@ from reqclass.models.llm.choice import BackendSettings, Choice, choose_backend
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Budget, ModelRole, Prices, Unit
 
-SMALL_PROPOSER = "HuggingFaceTB/SmolLM2-360M-Instruct"  # see docs/results.md
+SMALL_PROPOSER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # see docs/results.md
 
 
 class ModelSettings(Settings):

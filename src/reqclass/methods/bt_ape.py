@@ -19,7 +19,8 @@ class BtApeSettings(OptimiserSettings):
 
 
 class Backtracking(Strategy):
-    def __init__(self, settings: BtApeSettings) -> None:
+    def __init__(self, settings: BtApeSettings, classes: int) -> None:
+        self.rows = 2 * min(classes, settings.feedback_classes)
         self._settings, self._is_first, self._misses = settings, True, 0
         self._pointer = 1
         self._abandoned: set[Candidate] = set()
@@ -71,7 +72,7 @@ class BtApe(Optimiser[BtApeSettings]):
     settings_type = BtApeSettings
 
     def strategy(self) -> Strategy:
-        return Backtracking(self.settings)
+        return Backtracking(self.settings, len(self.setup.classes))
 
 
 METHOD = BtApe

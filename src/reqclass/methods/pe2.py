@@ -17,13 +17,13 @@ class Pe2Settings(OptimiserSettings):
 
 class HistoryAware(Strategy):
     def __init__(self, history: int, errors: int) -> None:
-        self.history, self.errors = history, errors
+        self.history, self.rows = history, errors
 
     def feedback(
         self, state: State, pool: Sequence[Row], classify: Classify, generator: random.Random
     ) -> Feedback:
         errors = [outcome for outcome in classify(pool) if not outcome.is_right]
-        batch = generator.sample(errors, min(len(errors), self.errors))
+        batch = generator.sample(errors, min(len(errors), self.rows))
         return Feedback(batch, state.ranking[: self.history])
 
 

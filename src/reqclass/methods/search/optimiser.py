@@ -25,8 +25,8 @@ from reqclass.storage import derive_seed
 # A small model reads every definition again for every row, on a CPU, and gains nothing from long ones.
 _MAX_WORDS = {"small": 25, "capable": 120}
 _WINDOW_TOKENS_PER_WORD = 16  # the proposer reads several sets of definitions, and writes one
-# For forecasts.
-_FEEDBACK_ROWS, _ITERATIONS_PER_POOL_PASS = 8, 4
+# For time estimates.
+_ITERATIONS_PER_POOL_PASS, _LIKELY_SHARE_OF_LONGEST = 4, 0.75
 
 
 class OptimiserSettings(PromptSettings):
@@ -82,16 +82,21 @@ class Optimiser(Prompting[O]):
 
     def fit_bill(self, examples: Sequence[Example]) -> Bill:
         pool, validation = ([example.text for example in part] for part in _divided(examples, 0))
-        longest, iterations = self._typical(pool + validation), self.settings.iterations
+        longest, iterations, strategy = (
+            self._typical(pool + validation),
+            self.settings.iterations,
+            self.strategy(),
+        )
         feedback = Feedback(
-            [Outcome(text, 0, 0 if at % 2 else None) for at, text in enumerate(pool[:_FEEDBACK_ROWS])],
-            [Candidate(0, longest.prompt.definitions, 0)] * self.strategy().history,
+            [Outcome(text, 0, 0 if at % 2 else None) for at, text in enumerate(pool[: strategy.rows])],
+            [Candidate(0, longest.prompt.definitions, 0)] * strategy.history,
         )
         self._proposer.check_fits(self.classifier.prompt, feedback)
+        scoring = longest.forecast(validation) * (iterations + 1)
         feeding = longest.forecast(pool) * iterations  # if the current prompt changes every time
-        feeding = replace(feeding, seconds=feeding.seconds / _ITERATIONS_PER_POOL_PASS)
+        likely = (scoring.seconds + feeding.seconds / _ITERATIONS_PER_POOL_PASS) * _LIKELY_SHARE_OF_LONGEST
         return {
-            "classifier": longest.forecast(validation) * (iterations + 1) + feeding,
+            "classifier": replace(scoring + feeding, seconds=likely),
             "proposer": self._proposer.forecast(longest.prompt, feedback) * iterations,
         }
 

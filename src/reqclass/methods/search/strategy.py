@@ -53,7 +53,9 @@ Classify = Callable[[Sequence[Row]], list[Outcome]]  # with the current prompt
 class Strategy(ABC):
     """One for each search, as it may keep count."""
 
-    history = 0  # how many earlier prompts the proposer sees
+    # The most that the proposer sees, for forecasts.
+    rows: int
+    history = 0  # earlier prompts
 
     @abstractmethod
     def feedback(

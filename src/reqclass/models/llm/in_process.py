@@ -23,8 +23,8 @@ from reqclass.models.pretrained import load_config, load_tokenizer, matrix_weigh
 _TEMPLATE_DATE = date(2025, 1, 1)  # some chat templates print today's, which would change the answers daily
 _SMALL_BELOW_WEIGHTS = 2.5e9
 # For time estimates, measured on a CPU.
-_SHARE_OF_PEAK_SPEED = 0.8
-_TOKENS_THAT_A_STEP_COSTS_AT_LEAST = 24  # a decoding step reads all weights, however few rows it serves
+_SHARE_OF_PEAK_SPEED = 0.9
+_TOKENS_THAT_A_STEP_COSTS_AT_LEAST = 16  # a decoding step reads all weights, however few rows it serves
 _LIKELY_ANSWER_TOKENS = 40
 
 _loaded: dict[tuple[frozenset[Path], tuple[Path, Hashable]], Any] = {}
@@ -108,7 +108,7 @@ class InProcessBackend(Backend):
         if max_tokens:
             batches = -(-len(rows) // self.rows_per_step)
             per_step = max(len(rows), batches * _TOKENS_THAT_A_STEP_COSTS_AT_LEAST)
-            steps = min(max_tokens, _LIKELY_ANSWER_TOKENS) * per_step
+            steps = min(max_tokens / 2, _LIKELY_ANSWER_TOKENS) * per_step
         speed = flops_per_second(self.hardware) * _SHARE_OF_PEAK_SPEED
         seconds = (tokens - shared + steps) * 2 * matrix_weights(self.checkpoint.folder) / speed
         return Usage(len(rows), tokens, shared, len(rows) * (max_tokens or 1), seconds)
