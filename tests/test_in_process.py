@@ -10,6 +10,7 @@ from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM
 from reqclass.errors import UserError
 from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.hardware import Hardware, choose_hardware
+from reqclass.models.llm import transformers_backend
 from reqclass.models.llm.backend import Sampling, asking
 from reqclass.models.llm.labels import LabelTree
 from reqclass.models.llm.language_model import LanguageModel
@@ -104,15 +105,20 @@ def test_every_architecture_scores_as_it_would_alone(kind, options):
 
 
 @pytest.mark.parametrize("name", [CHAT, T5])
-def test_generation_is_seeded_and_a_batch_changes_nothing(name):
+def test_generation_is_seeded_and_a_batch_changes_nothing(name, monkeypatch):
+    monkeypatch.setattr(transformers_backend, "_ROWS_WORTH_REBATCHING", 4)
+
     def texts(chats, *settings, **more):
         return [answer.text for answer in model(name).generate(chats, Sampling(*settings, **more))]
 
-    assert texts(CHATS[:2], 6) == [texts([chat], 6)[0] for chat in CHATS[:2]]
+    chats = [asking(f"What is the capital of {land}?") for land in ("France", "Italy", "South Korea")]
+    chats.append(asking("Tell a long story."))
+    together = model(name).generate(chats, Sampling(14))
+    assert [answer.complete for answer in together] == [True, True, True, False]  # so the last went on alone
+    assert [answer.text for answer in together] == [texts([chat], 14)[0] for chat in chats]
     first, again, other = (texts(CHATS[:1], 6, 1.5, seed, "It is about")[0] for seed in (1, 1, 2))
     assert first == again != other
     assert first.startswith("It is about")
-    assert not model(name).generate([asking("Tell a long story.")], Sampling(2))[0].complete
 
 
 @pytest.mark.parametrize(("name", "token"), [(CHAT, "<|im_end|>"), (T5, "</s>")])

@@ -10,6 +10,6 @@ frame: |
 definition: $definition
 example: 'Example of $label: "$requirement"'
 reasoned_example: 'Example: "$requirement" This is a $name requirement. The answer: $label.'
-steps: 1. Say what it demands. 2. Compare the options. 3. Choose one.
+steps: "Step 1: say what it demands. Step 2: choose the option that fits."  # a bare "1." makes it write a list
 reply: ""
-reasoned_reply: Give the reasoning first, step by step, and then the answer.
+reasoned_reply: Let's think step by step.  # the cue that it was tuned on (Kojima et al. 2022)

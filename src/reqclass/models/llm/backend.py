@@ -33,9 +33,6 @@ class Sampling:
     start: str = ""  # of the answer, filled in where the back end can. The answer's text includes it
     one_sentence: bool = False  # a back end may stop after it
 
-    def is_enough(self, text: str) -> bool:
-        return self.one_sentence and first_sentence(text) is not None
-
 
 def first_sentence(text: str) -> str | None:
     """None if it is unfinished. A full stop after a digit or a single letter ends nothing.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
 from functools import cache, lru_cache
-from importlib.metadata import version
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +92,9 @@ class InProcessBackend(Backend):
         self.identity = {
             "revision": checkpoint.revision,
             "hardware": [hardware.device, hardware.precision],
-            "versions": {name: version(name) for name in ("torch", "transformers", self.library)},
+            "versions": {
+                name: str(import_module(name).__version__) for name in ("torch", "transformers", self.library)
+            },
         }
 
     def count_tokens(self, chat: Chat) -> int:
