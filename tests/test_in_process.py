@@ -131,9 +131,25 @@ def test_a_control_token_in_a_requirement_stays_text(name, token):
     assert ends[0] == ends[1]
 
 
-def test_bf16_stays_close_to_fp32():
-    rounded, exact = (probabilities(model(T5, Hardware("cpu", each)), BRANCHING) for each in ("bf16", "fp32"))
+@pytest.mark.parametrize("name", [CHAT, T5])
+def test_bf16_stays_close_to_fp32(name):
+    rounded, exact = (
+        probabilities(model(name, Hardware("cpu", each)), BRANCHING) for each in ("bf16", "fp32")
+    )
     np.testing.assert_allclose(rounded, exact, atol=0.05)
+
+
+def test_a_script_that_the_model_lacks_gets_no_guess(plan, write_csv):
+    line = f"method=zero_shot model.name={T5} dataset=file dataset.path="
+    path = write_csv([("系统应加密所有密码", "secure", "p"), ("Die Größe ist ≤ 5 MB.", "small", "p")])
+    answered = (
+        plan(line + path, "evaluate")
+        .method("label")
+        .predict_proba(["系统应加密所有密码", "Die Größe ist ≤ 5 MB."])
+    )
+    assert answered.any(1).tolist() == [False, True]
+    with pytest.raises(UserError, match="script of the class 安全"):
+        plan(line + write_csv([("One", "安全", "p"), ("Two", "speed", "p")]), "evaluate")
 
 
 def test_what_cannot_be_asked_is_refused(small_bert):

@@ -113,7 +113,7 @@ def test_an_interrupted_search_keeps_its_best_and_ends_like_an_unbroken_one(job,
     assert broken.folder.predictions.read_bytes() == unbroken.folder.predictions.read_bytes()
 
 
-@pytest.mark.parametrize(("unit", "limit"), [("calls", 90), ("tokens", 12000)])
+@pytest.mark.parametrize(("unit", "limit"), [("calls", 90), ("tokens", 20000)])
 def test_a_budget_ends_a_search_early_and_still_scores_it(job, unit, limit):
     metrics = run_job(job(f"budget={limit} budget_unit={unit}"))
     cost = metrics["cost"]

@@ -76,6 +76,10 @@ def test_parsing_numbers(text, expected):
     assert parse_answer(text, SUBCLASSES, [str(number) for number in range(1, 12)]) == expected
 
 
+def test_a_number_is_the_label_even_where_names_are_numbers():
+    assert [parse_answer(text, ("0", "1"), ("1", "2")) for text in ("1", "Answer: 2")] == [0, 1]
+
+
 def test_parsing_letters():
     answers = ["So the answer is (B).", "The answer: A.", "A task is named."]
     assert [parse_answer(text, BINARY, ["(A)", "(B)"]) for text in answers] == [1, 0, None]

@@ -12,7 +12,7 @@ from reqclass.experiment.config import compose_request
 from reqclass.methods.bt_ape import _balanced
 from reqclass.methods.contract import Example, Setup, build_method
 from reqclass.methods.observer import Observer
-from reqclass.methods.search.proposals import read_all
+from reqclass.methods.search.proposals import Proposal, read_all
 from reqclass.methods.search.strategy import Outcome
 from reqclass.models.llm.language_model import LanguageModel
 
@@ -160,10 +160,20 @@ def test_continuing_keeps_the_definitions_and_shows_internal_rows():
     assert re.search("knows 20.*beta row 55\nAnswer: beta", run.classifier.prompts[-1], re.DOTALL)
 
 
-@given(st.text())
-def test_any_answer_can_be_read(text):
-    read = read_all(f"<definitions>{text}</definitions>", ["a: b", "C++"], ["x", "y"])
-    assert read.flaw or all(read.definitions)
+@given(st.text(), st.lists(st.from_regex(r"[a-z]+( [a-z,.]+)*", fullmatch=True), min_size=2, max_size=2))
+def test_definitions_are_read_whatever_comes_before(thoughts, texts):
+    answer = "{}<definitions>\na: b: {}\nC++: {}</definitions>".format(thoughts, *texts)
+    assert read_all(answer, ["a: b", "C++"], ["x", "y"]) == Proposal(tuple(texts))
+
+
+def test_what_is_over_a_window_is_a_miss(monkeypatch):
+    monkeypatch.setattr(ScriptedBackend, "window", 100)
+    assert Run([20]).steps[1].reason == "over the proposer's window"
+    monkeypatch.setattr(ScriptedBackend, "window", 600)
+    assert (
+        Run([proposal(20, "word " * 450)], "method=pe2 method.max_words=500").steps[1].reason
+        == "over the model's window"
+    )
 
 
 def test_names_with_colons_and_markup_are_read():

@@ -14,10 +14,12 @@ from reqclass.errors import UserError
 from reqclass.experiment.config import compose_request
 from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.hardware import Hardware
+from reqclass.models.llm import openai_backend
 from reqclass.models.llm.answer_cache import AnswerCache
 from reqclass.models.llm.backend import Sampling, asking
 from reqclass.models.llm.choice import BackendSettings, choose_backend
 from reqclass.models.llm.language_model import LanguageModel
+from reqclass.models.llm.usage import Meter
 
 CHATS = [asking(f"knows 2. alpha row {number}") for number in range(4)]
 
@@ -69,6 +71,28 @@ def test_a_lasting_fault_stops_the_run_and_loses_no_answer(server, fault, messag
     server.reply, server.requests = by_the_rule, []
     model(server.url).score(CHATS, ["1", "2"])
     assert len(server.requests) == 2
+
+
+def test_ctrl_c_keeps_what_is_under_way_and_does_not_wait_for_a_stalled_request(server, monkeypatch):
+    monkeypatch.setattr(openai_backend, "_SECONDS_OF_GRACE", 2)
+    all_sent, interrupted, over = threading.Barrier(3, timeout=20), threading.Event(), threading.Event()
+
+    def reply(request):
+        all_sent.wait()
+        {"0": time.time, "1": interrupted.wait, "2": over.wait}[request["messages"][0]["content"][-1]]()
+        return by_the_rule(request)
+
+    def interrupt(bill):
+        if not interrupted.is_set():
+            interrupted.set()
+            raise KeyboardInterrupt
+
+    server.reply, meter = reply, Meter()
+    meter.spend = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        model(server.url, retries=0).score(CHATS[:3], ["1", "2"], meter=meter)
+    over.set()
+    assert len(AnswerCache.shared()) == 2
 
 
 def test_a_cut_off_answer_is_marked(server):

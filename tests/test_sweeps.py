@@ -118,9 +118,9 @@ def test_an_outage_stops_a_grid_which_then_resumes_in_order():
 
 
 def test_a_budget_is_the_whole_sweeps(served):
-    line = f"method=zero_shot {served} budget=500"
+    line = f"method=zero_shot {served} budget=600"
     jobs = sweep_plan(line, parameters={"method.style": ["plain", "question"]}, repeats=2).checked_jobs()
-    assert [job.prompted.budget.limit for job in jobs] == [100] * 4  # and a fifth for the winner
+    assert [job.prompted.budget.limit for job in jobs] == pytest.approx([100] * 4 + [200])
 
 
 def test_a_folder_of_another_sweep_is_refused():
@@ -145,7 +145,7 @@ def test_an_impossible_sweep_is_refused_before_any_work(line, parameters, messag
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("patience", 18), ("paper_grid", 30), ("pe2_context", 27), ("finetune", 36)]
+    ("name", "runs"), [("patience", 19), ("paper_grid", 30), ("pe2_context", 28), ("finetune", 37)]
 )
 def test_the_bundled_sweeps_can_be_planned(name, runs, served, small_bert):
     script, line = ("train", f"model.name={small_bert}") if name == "finetune" else ("optimize", served)

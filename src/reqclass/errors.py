@@ -34,4 +34,6 @@ def checked(kind: type[S], values: Mapping[str, Any], prefix: str = "") -> S:
             raise UserError(f"{key} is missing.") from None
         if problem["type"] == "extra_forbidden":
             raise UserError(f"{key} is not a setting of this run.") from None
+        if isinstance(problem["input"], dict):
+            raise UserError(f"{key.rstrip(': .')}: {problem['msg']}.") from None
         raise UserError(f"{key}={problem['input']}: {problem['msg']}.") from None

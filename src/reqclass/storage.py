@@ -11,6 +11,8 @@ from typing import Any
 
 import platformdirs
 
+from reqclass.errors import UserError
+
 _PACKAGE = Path(__file__).parent
 # A wheel carries conf/, data/ and sweeps/ inside the package; a checkout reads the live ones.
 BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
@@ -22,6 +24,17 @@ def cache_folder(part: str) -> Path:
     folder = Path(root).expanduser() / part
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def bundled_or_own(key: str, name: str, folder: str) -> Path:
+    """The YAML file that a setting names: one in a bundled folder, or else a path."""
+    bundled = {path.stem: path for path in sorted((BUNDLED / folder).glob("*.yaml"))}
+    path = bundled.get(name) or Path(name).expanduser()
+    if not path.is_file():
+        raise UserError(f"{key}={name} is no file, and not one of: {', '.join(bundled)}.")
+    if path.stat().st_size > 1e6:
+        raise UserError(f"{key}={name} is over the limit of 1 MB.")
+    return path
 
 
 def digest(value: Any) -> str:

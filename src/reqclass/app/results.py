@@ -101,6 +101,8 @@ def _row_notes(job: Job, metrics: Mapping[str, Any]) -> Iterator[str]:
         yield f"Truncated {rows['truncated']} of {rows['used']} texts to fit {limit}."
     if rows.get("capped"):
         yield f"Shortened {rows['capped']} definitions or examples to fit the model's window."
+    if rows.get("unreadable"):
+        yield f"The model cannot read the script of {count(rows['unreadable'], 'text')}, and was not asked."
     if rows["incomplete"]:
         yield f"Left out {count(rows['incomplete'], 'row')} without a text or a label."
     for target, scores in metrics["targets"].items():

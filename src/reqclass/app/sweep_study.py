@@ -45,4 +45,6 @@ def _describe(trial: FrozenTrial, rows: str) -> str:
         return f"Trial {trial.number} ({settings}) failed: {trial.user_attrs['error']}"
     repeats = count(len(trial.user_attrs["scores"]), "repeat")
     pruned = ", then pruned" if trial.state == TrialState.PRUNED else ""
-    return f"Trial {trial.number} ({settings}): {rows} macro-F1 {trial.value:.3f} over {repeats}{pruned}."
+    stopped = " The budget ended its search early." if "stopped_by_budget" in trial.user_attrs else ""
+    score = f"{rows} macro-F1 {trial.value:.3f} over {repeats}"
+    return f"Trial {trial.number} ({settings}): {score}{pruned}.{stopped}"

@@ -186,8 +186,8 @@ def _allowance(job: Job) -> float:
     reserved = budget.cost(add_bills(*(group.test_bill() for group in groups)))
     if reserved >= budget.limit:
         raise UserError(
-            f"budget={budget.limit:.10g} ({budget.unit}) leaves nothing for the search: the test rows alone "
-            f"can take {reserved:.10g}."
+            f"The budget of one run, {budget.limit:.10g} ({budget.unit}), leaves nothing for the search: "
+            f"the test rows alone can take {reserved:.10g}."
         )
     return (budget.limit - reserved) / sum(1 if job.continues else len(group.folds) for group in groups)
 

@@ -14,7 +14,7 @@ from reqclass.experiment.job import Job, identify
 from reqclass.experiment.keys import Common, Evaluation, Training
 from reqclass.experiment.resources import Resources, method_resources, saved_resources
 from reqclass.experiment.run_folder import RunFolder
-from reqclass.methods.contract import Method, Setup, build_method
+from reqclass.methods.contract import Method, Setup, build_method, method_type
 from reqclass.methods.saved import SavedClassifier
 from reqclass.scenarios.selection import selection_split
 from reqclass.scenarios.splits import OUTSIDE, Scenario, Split, make_splits
@@ -68,7 +68,7 @@ def _plan_training(request: Request, asked: Training) -> Job:
         "scenario": {key: value for key, value in used.items() if key not in _SPLIT_KEYS},
         **{key: value for key, value in used.items() if key in _SPLIT_KEYS},
         "seed": asked.seed,
-        "oversample": asked.oversample,
+        "oversample": asked.oversample and not method_type(asked.method).prompts_model,
     }
     if request.selection is not None:
         splits = [selection_split(dataset, scenario, splits, asked.seed, request.selection)]

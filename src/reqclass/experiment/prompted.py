@@ -80,7 +80,8 @@ def plan_models(
         is_unpriced = asked.proposer.input_price is None and asked.proposer.output_price is None
         is_same = choices["proposer"] is choices["classifier"]
         priced["proposer"] = asked.model if is_same and is_unpriced else asked.proposer
-        keys |= {"proposer", *(f"proposer.{key}" for key in ProposerSettings.model_fields)}
+        unused = "revision" if choices["proposer"].is_remote else "key_variable"
+        keys |= {"proposer", *(f"proposer.{key}" for key in ProposerSettings.model_fields if key != unused)}
     if not choices["classifier"].is_remote:
         keys.add("model.revision")
 
@@ -116,7 +117,7 @@ def _with_proposer(
         return {"proposer": classifier}
     own_server: dict[str, Any] = {"name": "openai", "base_url": asked.base_url} if asked.base_url else {}
     # One server's key never goes to another.
-    if asked.key_variable or (asked.base_url and classifier.is_remote):
+    if asked.key_variable or asked.base_url:
         own_server["key_variable"] = asked.key_variable
     proposer_settings = checked(BackendSettings, settings.model_dump() | own_server, "proposer.")
     proposer = choose_backend(name, asked.revision, proposer_settings, hardware, classifier.checkpoint)

@@ -15,6 +15,7 @@ from reqclass.metrics.intervals import paired_gain
 from reqclass.metrics.predictions import Prediction, predictions_for, read_predictions, write_predictions
 from reqclass.metrics.scores import HEADLINE, score_targets
 from reqclass.models.hardware import explaining_lack_of_memory
+from reqclass.models.llm.in_process import unload
 from reqclass.models.llm.usage import add_bills, overall
 from reqclass.scenarios.splits import OUTSIDE
 from reqclass.storage import remove, write_json
@@ -29,6 +30,8 @@ def run_job(
     parent: str | None = None,
 ) -> dict[str, Any]:
     """Returns the contents of metrics.json. `parent` is an MLflow run to stand under."""
+    if not job.prompted.backends:
+        unload()  # an earlier job's language models
     # In MLflow, scores on a sweep's selection rows would pass for test scores.
     tracking = nullcontext(Tracker()) if "selection" in job.config else tracked(job.config, parent)
     with job.folder.claimed(job.config), tracking as tracker:
@@ -98,7 +101,7 @@ def _rows(job: Job, results: Results) -> dict[str, int]:
     texts = [row.text for row in job.dataset.rows if row.id in used]
     rows = {"used": len(texts), "incomplete": job.dataset.incomplete_rows}
     if job.prompted.backends:  # what fits depends on the prompt, so it is counted as it happens
-        rows |= {incident: _count(results, incident) for incident in ("truncated", "capped")}
+        rows |= {incident: _count(results, incident) for incident in ("truncated", "capped", "unreadable")}
     else:
         rows["truncated"] = job.method(job.dataset.task.targets[0].name).count_truncated(texts)
     if job.classifier:

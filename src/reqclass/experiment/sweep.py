@@ -109,8 +109,8 @@ class Sweep:
         key = "selection_macro_f1" if self.plan.file.select else "macro_f1"
         for step, request in enumerate(requests):
             metrics = self.run(request, tracker.run_id)
-            if not metrics["targets"]:
-                raise UserError("scenario=final tests nothing, so a sweep with 'select: false' has no score.")
+            if metrics.get("search", {}).get("stopped_by_budget"):
+                trial.set_user_attr("stopped_by_budget", True)
             scores.append(statistics.fmean(each["macro_f1"] for each in metrics["targets"].values()))
             tokens += metrics["cost"]["input_tokens"] + metrics["cost"]["output_tokens"]
             seconds += metrics["cost"]["seconds"]

@@ -17,12 +17,13 @@ from reqclass.errors import Settings, UserError, checked
 from reqclass.experiment.config import OUTPUTS, Request, compose_request
 from reqclass.experiment.job import Job
 from reqclass.experiment.planning import plan_job, plan_jobs
-from reqclass.storage import BUNDLED, digest
+from reqclass.storage import bundled_or_own, digest
 
 Value = bool | int | float | str | None
 Parameters = Mapping[str, Value]
 
 _MOST_CELLS = 1000
+_WINNERS_SHARES = 2  # of a budget, as it is tested on twice as many rows as a trial's run
 # What a sweep that selects may vary. Other keys would change the rows that trials are judged on.
 _TUNABLE = ("method", "model", "proposer", "backend", "oversample", "precision")
 
@@ -53,10 +54,7 @@ class _SweepFile(Settings):
 
 
 def _read(name: str) -> _SweepFile:
-    bundled = {path.stem: path for path in sorted((BUNDLED / "sweeps").glob("*.yaml"))}
-    path = bundled.get(name) or Path(name).expanduser()
-    if not path.is_file():
-        raise UserError(f"sweep={name} is no file, and not one of: {', '.join(bundled)}.")
+    path = bundled_or_own("sweep", name, "sweeps")
     try:
         with path.open("rb") as file:  # OmegaConf's YAML, in which 1e-5 is a number
             content = OmegaConf.to_container(OmegaConf.load(file))
@@ -143,8 +141,12 @@ class SweepPlan:
         return self._parent_folder / f"sweep-{self.name}-{self.identity}"
 
     def checked_jobs(self) -> list[Job]:
-        """The grid's jobs; of a sampled sweep, some at the edges. Raises if one is impossible."""
-        return plan_jobs([request for cell in self._checked_cells for request in self.repeats(cell)])
+        """The grid's jobs and a winner's; of a sampled sweep, some at its edges. Raises if one cannot run."""
+        trials = [request for cell in self._checked_cells for request in self.repeats(cell)]
+        jobs = plan_jobs([*trials, self.winner(self.cells[-1])] if self.file.select else trials)
+        if not all(job.splits[0].ids("test") for job in jobs[: len(trials)]):
+            raise UserError("scenario=final tests nothing, so a sweep with 'select: false' has no score.")
+        return jobs
 
     def repeats(self, parameters: Parameters) -> list[Request]:
         """A trial's runs: on selection parts, or else on test with successive seeds."""
@@ -155,7 +157,7 @@ class SweepPlan:
         return [self._request({**parameters, "seed": first + number}, folder) for number in numbers]
 
     def winner(self, parameters: Parameters) -> Request:
-        return self._request(parameters, self.folder)
+        return self._request(parameters, self.folder, _WINNERS_SHARES)
 
     @property
     def _checked_cells(self) -> Sequence[Parameters]:
@@ -167,7 +169,7 @@ class SweepPlan:
     def _parent_folder(self) -> Path:
         return Path(str(self.request.values["output_dir"] or OUTPUTS)).expanduser()
 
-    def _request(self, parameters: Parameters, parent: Path) -> Request:
+    def _request(self, parameters: Parameters, parent: Path, shares: int = 1) -> Request:
         own = {
             key: value
             for key, value in self.file.defaults.items()
@@ -179,5 +181,7 @@ class SweepPlan:
         request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
         values = request.values | {"output_dir": str(parent)}
         if isinstance(values["budget"], int | float):  # it is the whole sweep's
-            values["budget"] /= self.runs
+            values["budget"] *= shares / (
+                self.trials * self.file.repeats + self.file.select * _WINNERS_SHARES
+            )
         return replace(request, values=values, in_multirun=True)

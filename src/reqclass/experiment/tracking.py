@@ -23,7 +23,7 @@ _HASH_TAG = "reqclass.hash"
 
 
 class Tracker:
-    """Logs nothing: the tracker of a run that MLflow already has in full."""
+    """Logs nothing: for a run that MLflow already has in full, or is not to have."""
 
     def __init__(self, run_id: str | None = None) -> None:
         self.run_id = run_id

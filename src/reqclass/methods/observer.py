@@ -7,7 +7,8 @@ from typing import Any, Literal
 from reqclass.models.llm.usage import Bill, Meter
 
 Event = Literal["initial", "accept", "miss", "backtrack"]
-Incident = Literal["truncated", "capped", "stopped"]  # a requirement; a definition or example; a search
+# A requirement is truncated or unreadable, a definition or example capped, a search stopped.
+Incident = Literal["truncated", "unreadable", "capped", "stopped"]
 
 
 @dataclass(frozen=True)

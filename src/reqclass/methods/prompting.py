@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from string import Template
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field
 
@@ -53,7 +53,7 @@ class _Stored(Settings):
 
 
 class Prompting(Method[P]):
-    settings_type = PromptSettings
+    settings_type: ClassVar[type[Settings]] = PromptSettings
     prompts_model = True
 
     @property
@@ -62,6 +62,10 @@ class Prompting(Method[P]):
 
     def ignored_keys(self) -> set[str]:
         ignored = {"oversample"} | (set() if self.classifier.max_tokens else {"method.max_tokens"})
+        if not self._model.backend.answers_vary(self.classifier.max_tokens is not None):
+            ignored.add("method.votes")
+        if not self.setup.continues:
+            ignored.add("method.internal_shots")
         if "definition" not in Template(self.classifier.prompt.style.definition).get_identifiers():
             if self.searches:
                 raise UserError(f"method.style={self.settings.style} shows no definitions to optimise.")
@@ -89,6 +93,12 @@ class Prompting(Method[P]):
             steps=settings.steps,
             reasoned=settings.steps and not scores,
         )
+        for name, definition in zip(names, prompt.definitions, strict=True):
+            if not backend.can_read(definition or name):
+                raise UserError(
+                    f"The model has no tokens for the script of the class {name}. Describe the classes in "
+                    "English with method.definitions=FILE, or choose another model."
+                )
         examples = Examples(count=settings.shots, nearest=settings.examples == "nearest")
         return PromptClassifier(
             self._model, prompt, examples, None if scores else settings.max_tokens, settings.votes

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import model_validator
 from safetensors import SafetensorError
 
 from reqclass.data.requirements import Dataset, Requirement
@@ -17,7 +18,7 @@ from reqclass.storage import digest, hash_files, read_json, write_json
 FORMAT = 1
 MANIFEST = "classifier.json"
 # What reading a folder with missing, cut or edited files raises.
-DAMAGE = (OSError, ValueError, LookupError, RuntimeError, SafetensorError)
+DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError)
 
 _WEIGHTS_NOTE = (
     "The folder holds no requirement text. Its weights and fingerprints can still reveal what it was "
@@ -45,6 +46,12 @@ class Manifest(Settings):
     versions: dict[str, str]
     trained_on: list[str]  # a fingerprint for each row
     tested_on: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _names_its_parts(self) -> "Manifest":
+        if "name" not in self.method or (self.model and self.model.keys() != {"name", "revision"}):
+            raise ValueError("the method's name, or the model's name or revision, is missing")
+        return self
 
 
 def fingerprint(row: Requirement) -> str:

@@ -60,7 +60,7 @@ def explaining_lack_of_memory() -> Iterator[None]:
         if "out of memory" not in str(error) and "can't allocate memory" not in str(error):
             raise
         raise UserError(
-            "Out of memory. Choose a smaller model, or lower method.batch_size or method.max_length."
+            "Out of memory. Choose a smaller model; to fine-tune, lower method.batch_size or max_length."
         ) from error
 
 

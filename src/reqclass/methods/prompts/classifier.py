@@ -19,6 +19,7 @@ from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Usage
 
 _TOKENS_KEPT_FOR_THE_REQUIREMENT = 128
+_TOKENS_OF_A_SCORED_LABEL = 24
 _FEWEST_CHARACTERS = 24  # a definition or an example says nothing in fewer
 _MOST_CHARACTERS_PER_TOKEN = 16  # spares tokenising a whole book to learn that it is too long
 
@@ -36,13 +37,22 @@ class PromptClassifier:
 
     def classify(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
         """A row of zeros stands for an answer that names no class."""
-        chats, votes = [self._chat(text, observer) for text in texts], self._votes
+        is_readable = [self.model.backend.can_read(text) for text in texts]
+        chats, votes = [], self._votes
+        for text, readable in zip(texts, is_readable, strict=True):
+            if readable:
+                chats.append(self._chat(text, observer))
+            else:  # any answer would be a guess
+                observer.incident("unreadable", text)
 
         def ask(rows: Sequence[int], sample: int) -> list[Sequence[float]]:
             stage = Stage(observer, sample / votes, (sample + 1) / votes)
             return self._answers([chats[at] for at in rows], sample, stage)
 
-        return np.array(majority(ask, len(chats), votes)).reshape(len(chats), len(self.prompt.names))
+        probabilities = np.zeros((len(texts), len(self.prompt.names)))
+        if chats:
+            probabilities[is_readable] = majority(ask, len(chats), votes)
+        return probabilities
 
     def forecast(self, texts: Sequence[str]) -> Usage:
         if not texts:
@@ -74,8 +84,7 @@ class PromptClassifier:
 
     @property
     def _room(self) -> int:
-        # A scored label may take a few tokens to tell apart.
-        return self.model.backend.room(self.max_tokens or _FEWEST_CHARACTERS)
+        return self.model.backend.room(self.max_tokens or _TOKENS_OF_A_SCORED_LABEL)
 
     def _answers(self, chats: Sequence[Chat], sample: int, observer: Observer) -> list[Sequence[float]]:
         names, labels = self.prompt.names, self.prompt.labels

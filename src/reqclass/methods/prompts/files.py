@@ -1,17 +1,14 @@
 """Read the YAML files of styles, definitions and proposer instructions, bundled or the user's own."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from string import Template
 from typing import Any
 
 import yaml
 
 from reqclass.data.tasks import TASKS, YES_NO, spelling_key
-from reqclass.errors import S, UserError, checked
-from reqclass.storage import BUNDLED
-
-_MOST_BYTES = 1_000_000
+from reqclass.errors import S, Settings, UserError, checked
+from reqclass.storage import bundled_or_own
 
 
 class _Loader(yaml.BaseLoader):
@@ -24,16 +21,8 @@ class _Loader(yaml.BaseLoader):
         return super().construct_mapping(node, deep)
 
 
-def _bundled(folder: str) -> dict[str, Path]:
-    return {path.stem: path for path in sorted((BUNDLED / "data/prompts" / folder).glob("*.yaml"))}
-
-
 def _read(key: str, name: str, folder: str) -> dict[str, Any]:
-    path = _bundled(folder).get(name) or Path(name).expanduser()
-    if not path.is_file():
-        raise UserError(f"{key}={name} is no file, and not one of: {', '.join(_bundled(folder))}.")
-    if path.stat().st_size > _MOST_BYTES:
-        raise UserError(f"{key}={name} is over the limit of 1 MB.")
+    path = bundled_or_own(key, name, f"data/prompts/{folder}")
     try:
         content = yaml.load(path.read_bytes(), _Loader)
     except yaml.reader.ReaderError:
@@ -50,16 +39,16 @@ def read_templates(kind: type[S], key: str, name: str, folder: str) -> S:
     return checked(kind, _read(key, name, folder), f"{key}={name}: ")
 
 
-def check_fields(template: str, allowed: str, required: str = "") -> str:
+def check_fields(templates: Settings, name: str, allowed: str, required: str = "") -> None:
     """For pydantic validators. Both lists are names with spaces between."""
-    used = set(Template(template).get_identifiers())
-    if not Template(template).is_valid():
-        raise ValueError("write $$ for a dollar sign")
+    template = Template(getattr(templates, name))
+    used = set(template.get_identifiers())
+    if not template.is_valid():
+        raise ValueError(f"in {name}, write $$ for a dollar sign")
     if unknown := used - {*allowed.split(), *required.split()}:
-        raise ValueError(f"${min(unknown)} is not one of: {required} {allowed}")
+        raise ValueError(f"in {name}, ${min(unknown)} is not one of: {required} {allowed}")
     if missing := set(required.split()) - used:
-        raise ValueError(f"it lacks ${min(missing)}")
-    return template
+        raise ValueError(f"{name} lacks ${min(missing)}")
 
 
 def shown_names(target: str, classes: Sequence[str]) -> tuple[str, ...]:
@@ -75,7 +64,7 @@ def read_definitions(name: str, target: str, classes: Sequence[str]) -> tuple[st
     """One for each class. The bundled files leave a team's own classes undefined."""
     key = "method.definitions"
     content = _read(key, name, "definitions")
-    if name in _bundled("definitions"):
+    if name in ("simple", "informed"):
         if _is_aspect(target, classes):
             return content["nfr_subclass"][target], content["other"]
         content = content.get("nfr_subclass" if target == "nfr_top4" else target, dict.fromkeys(classes, ""))

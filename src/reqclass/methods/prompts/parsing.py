@@ -27,7 +27,10 @@ def parse_answer(text: str, names: Sequence[str], labels: Sequence[str]) -> int 
     sentences = [each for each in parts if re.search(r"\w", each)]
     # A stated verdict may be explained after. Otherwise the conclusion comes last.
     for part in sentences[:1] if verdict is not None else [*sentences[-1:], text]:
-        if named := _named(part, names) | (set() if labels == names else _labelled(part, labels)):
+        named = set() if labels == names else _labelled(part, labels)
+        if labels == names or not set(names) & set(labels):  # "1" can be a name and another's number
+            named |= _named(part, names)
+        if named:
             return named.pop() if len(named) == 1 else None
     return None
 
@@ -52,7 +55,7 @@ def _loosely(name: str) -> str:
 
 
 def _labelled(text: str, labels: Sequence[str]) -> set[int]:
-    """A number counts alone on its line or before a remark; not in "2 seconds", nor as that of a step."""
+    """A number counts alone or before a remark in brackets, but not in "2 seconds"."""
     found = re.match(r"\W*(?:[Cc]lass\s+)?(\w+)(?:[^\w\n]*(?:\n|$)|\s*\(\D)", text)
     return {
         at

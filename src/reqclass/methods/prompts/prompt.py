@@ -31,12 +31,12 @@ class Style(Settings):
 
     @model_validator(mode="after")
     def _has_its_fields(self) -> "Style":
-        check_fields(self.frame, "names labels", "requirement definitions examples steps reply")
-        check_fields(self.definition, "name definition")
-        for example in (self.example, self.reasoned_example):
-            check_fields(example, "name label", "requirement")
-        for text in (self.steps, self.reply, self.reasoned_reply):
-            check_fields(text, "names labels")
+        check_fields(self, "frame", "names labels", "requirement definitions examples steps reply")
+        check_fields(self, "definition", "name definition")
+        for name in ("example", "reasoned_example"):
+            check_fields(self, name, "name label", "requirement")
+        for name in ("steps", "reply", "reasoned_reply"):
+            check_fields(self, name, "names labels")
         return self
 
 

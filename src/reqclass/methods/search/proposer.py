@@ -31,10 +31,10 @@ class Instructions(Settings):
     @model_validator(mode="after")
     def _has_its_fields(self) -> "Instructions":
         shown = "prompt definitions right wrong history max_words"
-        check_fields(self.all_classes, shown)
-        check_fields(self.one_class, f"{shown} definition", "name")
-        check_fields(self.start, "name")
-        check_fields(self.row, "gold predicted", "requirement")
+        check_fields(self, "all_classes", shown)
+        check_fields(self, "one_class", f"{shown} definition", "name")
+        check_fields(self, "start", "name")
+        check_fields(self, "row", "gold predicted", "requirement")
         return self
 
 

@@ -85,6 +85,10 @@ class Backend(ABC):
     def answers_vary(self, generating: bool) -> bool:
         """Whether one request at temperature 0 can get different answers."""
 
+    def can_read(self, text: str) -> bool:
+        """Whether the model has tokens for at least half of its letters."""
+        return True
+
     def room(self, max_tokens: int) -> int:
         """How long a prompt may be."""
         return self.window - max_tokens

@@ -55,7 +55,7 @@ def choose_backend(
     beside: Checkpoint | None = None,
 ) -> Choice:
     """`beside` is another model in this process. No model is loaded and no server is asked yet."""
-    kind, backend = settings.name, None
+    kind = settings.name
     if kind == "auto" and (settings.base_url or name in HOSTED):
         kind = "openai"
     if kind == "openai":

@@ -27,7 +27,16 @@ _SHARE_OF_PEAK_SPEED = 0.9
 _TOKENS_THAT_A_STEP_COSTS_AT_LEAST = 16  # a decoding step reads all weights, however few rows it serves
 _LIKELY_ANSWER_TOKENS = 40
 
-_loaded: dict[tuple[frozenset[Path], tuple[Path, Hashable]], Any] = {}
+_loaded: dict[tuple[frozenset[Path], Path, Hashable], Any] = {}  # by a run's models, its own, and options
+
+
+def unload(keep: Callable[[frozenset[Path], Path], bool] = lambda together, folder: False) -> None:
+    """Free the memory of the loaded models, or of those that are not to be kept."""
+    if dropped := [key for key in _loaded if not keep(key[0], key[1])]:
+        for key in dropped:
+            del _loaded[key]
+        gc.collect()
+        torch.cuda.empty_cache()
 
 
 class ChatTokenizer:
@@ -100,6 +109,13 @@ class InProcessBackend(Backend):
     def count_tokens(self, chat: Chat) -> int:
         return len(self.tokens(chat))
 
+    def can_read(self, text: str) -> bool:
+        """flan-t5 has no tokens for most scripts but the Latin one."""
+        if not self.tokens.is_t5 or text.isascii():
+            return True
+        read = self.tokens.text(self.tokens.words(text))
+        return 2 * sum(map(str.isalnum, read)) >= sum(map(str.isalnum, text))
+
     def room(self, max_tokens: int) -> int:
         return self.window if self.tokens.is_t5 else super().room(max_tokens)
 
@@ -117,13 +133,9 @@ class InProcessBackend(Backend):
 
     def _resident(self, options: Hashable, load: Callable[[], Any]) -> Any:
         """The loaded model. It stays for later runs, until one needs other models or other options."""
-        key = self.together, (self.checkpoint.folder, options)
+        key = self.together, self.checkpoint.folder, options
         if key not in _loaded:
-            for together, own in list(_loaded):
-                if together != self.together or own[0] == self.checkpoint.folder:
-                    del _loaded[together, own]
-            gc.collect()
-            torch.cuda.empty_cache()
+            unload(lambda together, folder: together == self.together and folder != self.checkpoint.folder)
             _loaded[key] = load()
         return _loaded[key]
 

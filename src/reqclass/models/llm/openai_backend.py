@@ -1,12 +1,14 @@
 """Any server that speaks OpenAI's chat API."""
 
 import math
+import multiprocessing
 import os
 import re
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from dataclasses import replace
+from multiprocessing.pool import ThreadPool
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
@@ -31,6 +33,7 @@ DEFAULT_WINDOW = 4096  # Ollama's, the smallest in common use
 _BYTES_PER_TOKEN, _TEMPLATE_TOKENS = 3.5, 40
 _SECONDS_PER_CALL, _SECONDS_PER_OUTPUT_TOKEN = 0.5, 0.005
 _PADDING_WORDS = 16
+_SECONDS_OF_GRACE = 10  # after Ctrl-C
 
 
 class Endpoint(Settings):
@@ -145,29 +148,34 @@ class OpenAiBackend(Backend):
         read: Callable[[Any, Usage], Answer],
         deliver: Deliver,
     ) -> None:
-        failures: list[Exception] = []
+        failures: list[BaseException] = []
 
-        def ask(chat: Chat) -> Answer:
-            if failures:  # nothing more is sent once a request has failed for good
-                raise failures[0]
-            try:
-                choice, usage = self._ask(client, chat, options)
-                self._check_read_whole(client, chat, usage.input_tokens)
-                return read(choice, replace(usage, seconds=usage.seconds / workers))
-            except Exception as error:
-                failures.append(error)
-                raise
+        def ask(at: int) -> dict[int, Answer]:
+            if not failures:  # nothing more is sent once a request has failed for good
+                try:
+                    choice, usage = self._ask(client, chats[at], options)
+                    self._check_read_whole(client, chats[at], usage.input_tokens)
+                    return {at: read(choice, replace(usage, seconds=usage.seconds / workers))}
+                except Exception as error:
+                    failures.append(error)
+            return {}
 
         workers = min(self._endpoint.concurrency, len(chats))
-        with self._connect() as client, ThreadPoolExecutor(workers) as pool:
-            waiting = {pool.submit(ask, chat): at for at, chat in enumerate(chats)}
+        # Unlike an executor's, this pool's threads do not keep the program waiting for a stalled server.
+        with self._connect() as client, ThreadPool(workers) as pool:
+            results = pool.imap_unordered(ask, range(len(chats)))
             try:
-                for future in as_completed(list(waiting)):
-                    deliver({waiting.pop(future): future.result()})
-            finally:  # what is under way gets paid for, so it is kept
-                pool.shutdown(cancel_futures=True)
-                left = [future for future in waiting if not future.cancelled() and not future.exception()]
-                deliver({waiting[future]: future.result() for future in left})
+                for answer in filter(None, results):
+                    deliver(answer)
+            except BaseException as error:
+                failures.append(error)
+                with suppress(StopIteration, multiprocessing.TimeoutError):
+                    while True:  # what is under way gets paid for, so it is kept
+                        if answer := results.next(_SECONDS_OF_GRACE):
+                            deliver(answer)
+                raise
+        if failures:
+            raise failures[0]
 
     def _ask(self, client: Any, chat: Chat, options: dict[str, Any]) -> tuple[Any, Usage]:
         start = time.perf_counter()

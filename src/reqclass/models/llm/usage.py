@@ -88,7 +88,7 @@ class Meter:
     """Hears what a language model is asked. This one allows everything and keeps nothing."""
 
     def admit(self, bill: Bill) -> None:
-        """Called with the most that the next requests can cost. Raises OverBudgetError to stop them."""
+        """Called with the most that the next requests can cost. Raises to stop them."""
 
     def spend(self, bill: Bill) -> None:
         """Called as answers arrive."""

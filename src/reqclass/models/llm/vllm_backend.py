@@ -38,7 +38,7 @@ class VllmBackend(InProcessBackend):
         gpu_memory: float,
     ) -> None:
         if not is_installed():
-            raise UserError("backend=vllm needs vLLM. In the repository, run: pip install '.[vllm]'")
+            raise UserError("backend=vllm needs vLLM. In the repository, run: pip install -e '.[vllm]'")
         super().__init__(checkpoint, hardware, window or DEFAULT_WINDOW, beside)
         if self.tokens.is_t5:
             raise UserError(f"vLLM cannot run {checkpoint.name}, a T5 model. Use backend=transformers.")
