@@ -96,9 +96,9 @@ def flops_per_second(hardware: Hardware) -> float:
         torch.ones(384, 768, device=hardware.device),
         torch.ones(768, 3072, device=hardware.device),
     )
-    seconds = []
+    seconds: list[float] = []
     with hardware.autocast():
-        for _ in range(15):
+        while len(seconds) < 15 and sum(seconds[1:]) < 1:  # emulated bf16 takes seconds for each
             start = time.perf_counter()
             (rows @ weights)[0, 0].item()  # reading a value waits for the device
             seconds.append(time.perf_counter() - start)
