@@ -115,6 +115,7 @@ def test_an_outage_stops_a_grid_which_then_resumes_in_order():
         Sweep(plan, Runs(unreachable_at_two)).complete()
     Sweep(plan, again := Runs(lambda c: (0.5, c))).complete()
     assert again.values == [(2, 0), (3, 0), (1, None)]
+    assert states(plan) == ["complete", "interrupted", "complete", "complete"]
 
 
 def test_a_budget_is_the_whole_sweeps(served):

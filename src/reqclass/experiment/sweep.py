@@ -44,9 +44,7 @@ class Sweep:
                 raise UserError(f"Every trial failed. The last: {study.trials[-1].user_attrs['error']}")
             if not plan.file.select:
                 return None
-            winner = min(
-                complete, key=lambda t: (-t.values[0], t.user_attrs["tokens"], t.user_attrs["seconds"])
-            )
+            winner = min(complete, key=_rank)
             tracker.log_value("best_trial", winner.number)
             tracker.log_value("selection_macro_f1", winner.values[0])
             self.run(plan.winner(winner.params), tracker.run_id)
@@ -135,7 +133,7 @@ class Sweep:
         rows = (
             [
                 trial.number,
-                trial.state.name.lower(),
+                _state(trial),
                 *(trial.params.get(key) for key in keys),
                 trial.value,
                 " ".join(map(str, trial.user_attrs.get("scores", ()))),
@@ -146,3 +144,13 @@ class Sweep:
         )
         write_table(path, ["trial", "state", *keys, score, "by_repeat", "tokens", "seconds", "error"], rows)
         return path
+
+
+def _rank(trial: FrozenTrial) -> tuple[float, float]:
+    """Best first, then cheapest. Seconds vary from run to run, so they count only where no tokens do."""
+    return -trial.values[0], trial.user_attrs["tokens"] or trial.user_attrs["seconds"]
+
+
+def _state(trial: FrozenTrial) -> str:
+    was_stopped = trial.state == TrialState.FAIL and "error" not in trial.user_attrs
+    return "interrupted" if was_stopped else trial.state.name.lower()
