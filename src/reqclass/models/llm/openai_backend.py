@@ -12,7 +12,6 @@ from multiprocessing.pool import ThreadPool
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-import openai
 from pydantic import Field
 
 from reqclass.errors import OutageError, Settings, UserError
@@ -129,7 +128,9 @@ class OpenAiBackend(Backend):
             options["extra_body"] = {"chat_template_kwargs": {"enable_thinking": endpoint.enable_thinking}}
         return options
 
-    def _connect(self) -> openai.OpenAI:
+    def _connect(self) -> Any:
+        import openai  # takes a second, which runs without a server should not wait for
+
         # A redirect would take the text to an address that nobody configured. So would the environment's
         # proxy, unless the connection is encrypted.
         is_encrypted = urlsplit(self._base_url).scheme == "https"
@@ -178,6 +179,8 @@ class OpenAiBackend(Backend):
             raise failures[0]
 
     def _ask(self, client: Any, chat: Chat, options: dict[str, Any]) -> tuple[Any, Usage]:
+        import openai
+
         start = time.perf_counter()
         try:
             reply = client.chat.completions.create(messages=chat, **options)
@@ -209,6 +212,8 @@ class OpenAiBackend(Backend):
             )
 
     def _explain(self, error: Exception) -> str:
+        import openai
+
         if isinstance(error, openai.APITimeoutError):
             cause = f"did not answer within backend.timeout={self._endpoint.timeout:g} seconds"
         elif isinstance(error, openai.APIConnectionError):
