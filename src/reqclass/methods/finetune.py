@@ -5,6 +5,8 @@ from fractions import Fraction
 from typing import ClassVar, TypeVar
 
 from pydantic import Field
+from torch import Tensor
+from torch.nn import functional
 
 from reqclass.data.requirements import text_key
 from reqclass.methods.contract import Example
@@ -14,7 +16,6 @@ from reqclass.methods.training import train
 from reqclass.scenarios.sampling import deal
 
 _FEWEST_VALIDATION_ROWS = 5  # fewer cannot tell epochs apart
-_FASTEST_STEP = 0.02  # seconds; on a GPU, issuing the operations takes longer than their arithmetic
 
 
 class FineTuneSettings(NeuralSettings):
@@ -26,9 +27,6 @@ F = TypeVar("F", bound=FineTuneSettings)
 
 class FineTune(NeuralMethod[F]):
     settings_type: ClassVar[type[FineTuneSettings]] = FineTuneSettings
-    # For time estimates, measured on a CPU: a step's cost in forward passes, and its fixed cost in tokens.
-    _PASSES: ClassVar[float] = 2.9
-    _TOKENS_PER_STEP: ClassVar[float] = 110
 
     def _train(self, examples: Sequence[Example], seed: int, observer: Observer, first: bool) -> None:
         learn, check = self._hold_out(examples, seed) if first else (examples, [])
@@ -42,7 +40,11 @@ class FineTune(NeuralMethod[F]):
                 self._batches(check_tokens, check, None) if check else None,
                 self.setup.hardware.device,
                 observer,
+                self._loss,
             )
+
+    def _loss(self, logits: Tensor, classes: Tensor) -> Tensor:
+        return functional.cross_entropy(logits, classes)
 
     def _hold_out(
         self, examples: Sequence[Example], seed: int
@@ -60,9 +62,7 @@ class FineTune(NeuralMethod[F]):
 
     def fit_seconds(self, examples: Sequence[Example]) -> float:
         rows = self._tokens([example.text for example in self._as_trained_on(examples, seed=0)])
-        tokens = self._PASSES * self.settings.epochs * sum(map(len, rows))
-        steps = self.settings.steps(len(rows))
-        return 0.5 + max(self._forward_seconds(tokens + self._TOKENS_PER_STEP * steps), _FASTEST_STEP * steps)
+        return self._training_seconds(len(rows), sum(map(len, rows)))
 
 
 METHOD = FineTune

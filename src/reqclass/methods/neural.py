@@ -6,7 +6,7 @@ import unicodedata
 from abc import abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -23,6 +23,8 @@ from reqclass.models.hardware import flops_per_second
 from reqclass.models.packing import Tokens
 from reqclass.models.pretrained import Tokenizer, matrix_weights, pretrained_tokenizer
 from reqclass.storage import read_json, write_json
+
+_FASTEST_STEP = 0.02  # seconds; on a GPU, issuing the operations takes longer than their arithmetic
 
 
 class NeuralSettings(Recipe):
@@ -60,6 +62,10 @@ class Network(nn.Module):
 
 
 class NeuralMethod(Method[N]):
+    # For time estimates, measured on a CPU: a step's cost in forward passes, and its fixed cost in tokens.
+    _PASSES: ClassVar[float] = 2.9
+    _TOKENS_PER_STEP: ClassVar[float] = 110
+
     network: Network
     _saved_tokenizer: Tokenizer | None = None
 
@@ -88,8 +94,7 @@ class NeuralMethod(Method[N]):
         if not texts:
             return np.zeros((0, len(self.setup.classes)))
         vectors = self._encoder_for_inference().vectors(self._tokens(texts), observer.progress)
-        with torch.no_grad():
-            probabilities: Probabilities = self.network.head.cpu()(vectors).double().softmax(-1).numpy()
+        probabilities: Probabilities = self._logits(vectors).view(len(texts), -1).double().softmax(-1).numpy()
         return probabilities
 
     def save(self, folder: Path) -> None:
@@ -115,6 +120,11 @@ class NeuralMethod(Method[N]):
     def count_truncated(self, texts: Sequence[str]) -> int:
         return self._tokenizer.count_truncated(self._prepared(texts))
 
+    def _logits(self, vectors: Tensor) -> Tensor:
+        with torch.no_grad():
+            logits: Tensor = self.network.head.cpu()(vectors)
+        return logits
+
     def _new_network(self, folder: Path, pooling: Pooling) -> Network:
         return Network(self._new_encoder(folder, pooling), self.settings.dropout, len(self.setup.classes))
 
@@ -136,6 +146,11 @@ class NeuralMethod(Method[N]):
     def _batches(self, inputs: Sequence[object], examples: Sequence[Example], seed: int | None) -> Batches:
         shuffler = None if seed is None else torch.Generator().manual_seed(seed)
         return Batches(inputs, self._class_numbers(examples), self.settings.batch_size, shuffler)
+
+    def _training_seconds(self, n_inputs: int, tokens_per_epoch: float) -> float:
+        steps = self.settings.steps(n_inputs)
+        tokens = self._PASSES * self.settings.epochs * tokens_per_epoch + self._TOKENS_PER_STEP * steps
+        return 0.5 + max(self._forward_seconds(tokens), _FASTEST_STEP * steps)
 
     def _forward_seconds(self, n_tokens: float) -> float:
         flops = 2 * n_tokens * matrix_weights(self._checkpoint.folder)

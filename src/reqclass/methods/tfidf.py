@@ -13,10 +13,10 @@ from safetensors.numpy import load_file, save_file
 from scipy import sparse
 from scipy.special import softmax
 from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
-from sklearn.linear_model import LogisticRegression
 
 from reqclass.errors import Settings, UserError
 from reqclass.methods.contract import Example, Method, Probabilities
+from reqclass.methods.logistic import fit_logistic
 from reqclass.methods.observer import UNOBSERVED, Observer
 
 _HASHES = 2**22
@@ -57,13 +57,14 @@ class Tfidf(Method[TfidfSettings]):
         )
 
     def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
-        model, probabilities = self._model, np.zeros((len(texts), len(self.setup.classes)))
-        if texts:
-            weighting = TfidfTransformer(sublinear_tf=True)
-            weighting.idf_ = model["idf"]
-            features = weighting.transform(self._count(texts)[:, model["hashes"]])
-            scores = features @ model["coefficients"].T + model["intercepts"]
-            probabilities[:, model["classes"]] = softmax(scores, axis=1)
+        if not texts:
+            return np.zeros((0, len(self.setup.classes)))
+        model, weighting = self._model, TfidfTransformer(sublinear_tf=True)
+        weighting.idf_ = model["idf"]
+        features = weighting.transform(self._count(texts)[:, model["hashes"]])
+        probabilities: Probabilities = softmax(
+            features @ model["coefficients"].T + model["intercepts"], axis=1
+        )
         return probabilities
 
     def save(self, folder: Path) -> None:
@@ -99,22 +100,17 @@ class Tfidf(Method[TfidfSettings]):
         return _Rows(counts, np.array(self._class_numbers(rows)), np.full(len(rows), float(weight)))
 
     def _fitted_to(self, rows: _Rows) -> Self:
-        """Finds a row of coefficients for each class that has examples."""
         hashes = np.union1d(rows.counts.indices, [0])  # never empty, even if no text holds a word
-        weighting, classes = TfidfTransformer(sublinear_tf=True), np.unique(rows.classes)
+        weighting = TfidfTransformer(sublinear_tf=True)
         features = weighting.fit_transform(rows.counts[:, hashes])
-        coefficients, intercepts = np.zeros((len(classes), len(hashes))), np.zeros(len(classes))
-        if len(classes) > 1:
-            solver = LogisticRegression(C=self.settings.c, max_iter=1000)
-            solver.fit(features, rows.classes, rows.weights)
-            solved = len(solver.coef_)  # of two classes, only the second has a row
-            coefficients[-solved:], intercepts[-solved:] = solver.coef_, solver.intercept_
+        coefficients, intercepts = fit_logistic(
+            features, rows.classes, rows.weights, len(self.setup.classes), self.settings.c
+        )
         fitted = copy.copy(self)
         fitted._rows = rows
         fitted._model = {
             "hashes": hashes,
             "idf": weighting.idf_,
-            "classes": classes,
             "coefficients": coefficients,
             "intercepts": intercepts,
         }

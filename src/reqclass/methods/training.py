@@ -1,7 +1,7 @@
 """Train a network on labelled inputs with Lightning."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from reqclass.methods.observer import Observer
 from reqclass.models.hardware import Device, repeatably
 
 Batch = tuple[list[Any], Tensor]
+Loss = Callable[[Tensor, Tensor], Tensor]  # a batch's mean, from the outputs and the class numbers
 
 
 class Recipe(Settings):
@@ -50,11 +51,14 @@ class Batches:
 
 
 class ClassifierModule(pl.LightningModule):
-    """Cross-entropy and AdamW. With validation rows, it ends on the epoch with the lowest loss on them."""
+    """Trains with AdamW. With validation rows, it ends on the epoch with the lowest loss on them."""
 
-    def __init__(self, network: nn.Module, recipe: Recipe, steps: int, observer: Observer) -> None:
+    def __init__(
+        self, network: nn.Module, recipe: Recipe, steps: int, observer: Observer, loss: Loss
+    ) -> None:
         super().__init__()
         self.network, self.recipe, self.steps, self.observer = network, recipe, steps, observer
+        self._loss = loss
         self._validation_losses: list[Tensor] = []
         self._best_loss = math.inf
         self._best_weights: list[Tensor] = []
@@ -78,15 +82,14 @@ class ClassifierModule(pl.LightningModule):
 
     def training_step(self, batch: Batch) -> Tensor:
         self.zero_grad()  # Lightning does this after the forward pass, when memory is at its fullest
-        return nn.functional.cross_entropy(self.network(batch[0]), batch[1])
+        return self._loss(self.network(batch[0]), batch[1])
 
     def on_train_batch_end(self, outputs: Any, batch: Batch, batch_idx: int) -> None:
         self._report("train_loss", outputs["loss"].item())
         self.observer.progress(self.global_step / self.steps)
 
     def validation_step(self, batch: Batch) -> None:
-        losses = nn.functional.cross_entropy(self.network(batch[0]), batch[1], reduction="none")
-        self._validation_losses.append(losses)
+        self._validation_losses.append(self._loss(self.network(batch[0]), batch[1]).expand(len(batch[1])))
 
     def on_validation_epoch_end(self) -> None:
         loss = torch.cat(self._validation_losses).mean().item()
@@ -119,6 +122,7 @@ def train(
     validation: Batches | None,
     device: Device,
     observer: Observer,
+    loss: Loss = nn.functional.cross_entropy,
 ) -> None:
     """Train the network in place. Dropout draws from PyTorch's global generator."""
     trainer = pl.Trainer(
@@ -134,7 +138,7 @@ def train(
         enable_model_summary=False,
         plugins=[LightningEnvironment()],  # one fit is one process, inside a Slurm job too
     )
-    module = ClassifierModule(network.train(), recipe, recipe.steps(len(rows.inputs)), observer)
+    module = ClassifierModule(network.train(), recipe, recipe.epochs * len(rows), observer, loss)
     try:
         with repeatably(device):
             trainer.fit(module, rows, validation)

@@ -1,0 +1,78 @@
+"""After PRCBERT (Luo et al. 2022): put a statement of each class before a text, and learn whether it holds."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from string import Template
+from typing import Any, ClassVar
+
+from pydantic import model_validator
+from torch import Tensor
+from torch.nn import functional
+
+from reqclass.errors import UserError
+from reqclass.methods.contract import Example
+from reqclass.methods.finetune import FineTune, FineTuneSettings
+from reqclass.methods.neural import Network
+from reqclass.methods.prompts.files import check_fields, shown_names
+from reqclass.methods.training import Batches
+from reqclass.models.encoder import Pooling
+
+
+class PromptTuningSettings(FineTuneSettings):
+    statement: str
+
+    @model_validator(mode="after")
+    def _names_the_class(self) -> "PromptTuningSettings":
+        check_fields(self, "statement", "", "name")
+        return self
+
+
+class _Verifier(Network):
+    """One output serves all classes: only the statement says which is meant."""
+
+    def forward(self, rows: Sequence[Any]) -> Tensor:
+        return super().forward([pair for pairs in rows for pair in pairs]).view(len(rows), -1)
+
+
+class PromptTuning(FineTune[PromptTuningSettings]):
+    """Only one statement holds, so the softmax of their log-odds gives the classes' probabilities."""
+
+    settings_type: ClassVar[type[FineTuneSettings]] = PromptTuningSettings
+
+    def count_truncated(self, texts: Sequence[str]) -> int:
+        _, longest = max(zip(map(len, self._tokenizer(self._statements)), self._statements, strict=True))
+        return self._tokenizer.count_truncated([f"{longest} {text}" for text in super()._prepared(texts)])
+
+    def _new_network(self, folder: Path, pooling: Pooling) -> Network:
+        return _Verifier(self._new_encoder(folder, pooling), self.settings.dropout, 1)
+
+    def _loss(self, logits: Tensor, classes: Tensor) -> Tensor:
+        holds = functional.one_hot(classes, logits.shape[1]).float()
+        return functional.binary_cross_entropy_with_logits(logits, holds)
+
+    def _prepared(self, texts: Sequence[str]) -> Sequence[str]:
+        statements = self._statements
+        rows = {tuple(row) for row in self._tokenizer(statements)}
+        if len(rows) < len(statements) or max(map(len, rows)) >= self._tokenizer.max_length:
+            raise UserError(
+                "The model cannot tell the classes' statements apart, or they fill method.max_length. "
+                f"Give the classes short English names: {', '.join(self.setup.classes)}."
+            )
+        return [f"{statement} {text}" for text in super()._prepared(texts) for statement in statements]
+
+    def _batches(self, inputs: Sequence[object], examples: Sequence[Example], seed: int | None) -> Batches:
+        """A text's pairs share a batch, where all that they have in common cancels out of the gradient."""
+        each = len(self.setup.classes)
+        by_text = [inputs[at : at + each] for at in range(0, len(inputs), each)]
+        return replace(
+            super()._batches(by_text, examples, seed), size=max(1, self.settings.batch_size // each)
+        )
+
+    @property
+    def _statements(self) -> list[str]:
+        names = shown_names(self.setup.target, self.setup.classes)
+        return [Template(self.settings.statement).substitute(name=name) for name in names]
+
+
+METHOD = PromptTuning
