@@ -37,8 +37,7 @@ def main():
     backend = classifier.model.backend
     texts = sorted((job.dataset.by_id[row].text for row in job.splits[0].ids("validation")), key=len)
     sample = texts[EVERY // 2 :: EVERY]
-    dtype = torch.bfloat16 if backend.hardware.precision == "bf16" else torch.float32
-    plain = load_generator(backend.checkpoint.folder, dtype).to(backend.hardware.device)
+    plain = load_generator(backend.checkpoint.folder, backend.hardware.dtype).to(backend.hardware.device)
 
     def protocol(rows):
         for text in rows:

@@ -20,6 +20,14 @@ settings.load_profile("quick")
 PUBLIC_DATA = os.environ.get("REQCLASS_DATA") and os.path.abspath(os.environ["REQCLASS_DATA"])  # noqa: PTH100
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """For the fixtures that outlive a test."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("REQCLASS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, monkeypatch):
     """Each test has its own working folder, cache and MLflow store."""

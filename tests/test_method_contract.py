@@ -91,11 +91,11 @@ def test_continuing_learns_and_leaves_the_original_alone(fitted):
     np.testing.assert_array_equal(fitted.continue_on(own, seed=2).predict_proba(TEXTS), continued)
 
 
-def test_reloading_changes_nothing(method, fitted, tmp_path):
-    fitted.save(tmp_path)
-    loaded = type(method)(method.settings, replace(method.setup, checkpoint=None)).load(tmp_path)
+def test_reloading_changes_nothing(method, fitted, tmp_path_factory):
+    fitted.save(folder := tmp_path_factory.mktemp("saved"))
+    loaded = type(method)(method.settings, replace(method.setup, checkpoint=None)).load(folder)
     np.testing.assert_array_equal(loaded.predict_proba(TEXTS), fitted.predict_proba(TEXTS))
-    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    files = [path for path in folder.rglob("*") if path.is_file()]
     assert {path.suffix for path in files} <= {".json", ".safetensors"}
     stored = [e for e in EXAMPLES if any(e.text.encode() in path.read_bytes() for path in files)]
     assert len(stored) == getattr(method.settings, "shots", 0)

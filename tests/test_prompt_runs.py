@@ -10,7 +10,7 @@ from scripted import ScriptedServer, by_the_rule, completion, rows
 from reqclass.data.tables import read_table
 from reqclass.data.tasks import TASK_NAMES
 from reqclass.errors import UserError
-from reqclass.experiment.fitting import estimate
+from reqclass.experiment.estimate import estimate
 from reqclass.experiment.runner import run_job
 from reqclass.models.llm.answer_cache import AnswerCache
 from reqclass.models.llm.usage import OverBudgetError, overall

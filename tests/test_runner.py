@@ -13,8 +13,8 @@ from reqclass.data.tables import read_table
 from reqclass.data.tasks import TASK_NAMES
 from reqclass.errors import UserError
 from reqclass.experiment.config import compose_request
+from reqclass.experiment.estimate import estimate
 from reqclass.experiment.fit_cache import FitCache
-from reqclass.experiment.fitting import estimate
 from reqclass.experiment.planning import plan_jobs
 from reqclass.experiment.runner import run_job
 from reqclass.methods.tfidf import Tfidf

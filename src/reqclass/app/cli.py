@@ -10,6 +10,7 @@ from reqclass.app.scripts import run_script
 from reqclass.app.terminal import errors_as_one_line, say
 from reqclass.experiment.fit_cache import FitCache
 from reqclass.models.llm.answer_cache import AnswerCache
+from reqclass.models.shelf import feature_cache
 from reqclass.storage import remove
 
 _SCRIPTS = {
@@ -28,7 +29,9 @@ def main() -> None:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in _SCRIPTS.items():
         commands.add_parser(name, help=summary)
-    cache = commands.add_parser("cache", help="list or clear the fits and model answers kept for reuse")
+    cache = commands.add_parser(
+        "cache", help="list or clear the fits, features and model answers kept for reuse"
+    )
     cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
     arguments = parser.parse_args()
     with errors_as_one_line():
@@ -36,14 +39,17 @@ def main() -> None:
 
 
 def _cache(action: str) -> None:
-    cache, answers = FitCache(), AnswerCache.shared()
+    cache, shelves = FitCache(), {"answers": AnswerCache.shared(), "feature vectors": feature_cache()}
     if action == "clear":
         removed = cache.shrink(limit=-1)
-        remove(answers.path)
-        say(f"Removed {len(removed)} fits ({decimal(sum(entry.size for entry in removed))}) and all answers.")
+        for shelf in shelves.values():
+            remove(shelf.path)
+        size = decimal(sum(entry.size for entry in removed))
+        say(f"Removed {len(removed)} fits ({size}), and all answers and features.")
     entries = cache.entries()
     for entry in entries:
         say(f"{entry.last_used:%Y-%m-%d %H:%M}  {decimal(entry.size):>9}  {entry.description}")
-    say(f"{len(answers)} answers, {decimal(answers.path.stat().st_size)}, in {answers.path.parent}")
+    for name, shelf in shelves.items():
+        say(f"{len(shelf)} {name}, {decimal(shelf.path.stat().st_size)}, in {shelf.path.parent}")
     used = decimal(sum(entry.size for entry in entries))
     say(f"{len(entries)} fits, {used} of {decimal(cache.limit)}, in {cache.folder}")

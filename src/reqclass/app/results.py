@@ -97,7 +97,7 @@ def _row_notes(job: Job, metrics: Mapping[str, Any]) -> Iterator[str]:
         caution = ", so the scores flatter it" if rows["trained_on"] else ""
         yield f"The classifier was trained on {rows['trained_on']} of these {rows['used']} rows{caution}."
     if rows["truncated"]:
-        limit = "the model's window" if job.prompted.backends else "method.max_length or the model"
+        limit = "the model's window" if job.prompts else "method.max_length or the model"
         yield f"Truncated {rows['truncated']} of {rows['used']} texts to fit {limit}."
     if rows.get("capped"):
         yield f"Shortened {rows['capped']} definitions or examples to fit the model's window."

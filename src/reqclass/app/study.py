@@ -13,7 +13,7 @@ from reqclass.app.search_view import SearchView
 from reqclass.app.terminal import console, say
 from reqclass.app.wording import count, duration, money
 from reqclass.experiment.config import Request
-from reqclass.experiment.fitting import Estimate, estimate
+from reqclass.experiment.estimate import Estimate, estimate
 from reqclass.experiment.job import Job
 from reqclass.experiment.planning import plan_job, plan_jobs
 from reqclass.experiment.runner import run_job
@@ -82,6 +82,8 @@ class JobStudy(Study):
         if not self._jobs[0].scenario:
             work = f"Scoring {count(sum(len(job.splits[0].ids('test')) for job in jobs), 'row')}"
         super().__init__(self._jobs, work, estimate(self._jobs))
+        if self._jobs[0].config["method"]["name"] == "norbert" and "method" not in requests[0].given:
+            say("This is NoRBERT, the published baseline. method=probe is faster and mostly more accurate.")
 
     def run(self, request: Request) -> None:
         job = self._jobs[self._requests.index(request)] if request in self._requests else plan_job(request)
@@ -99,7 +101,9 @@ def _announce(jobs: Sequence[Job], work: str, expected: Estimate) -> None:
     where = " on {device} in {precision}".format_map(with_model[0]) if with_model else ""
     if not expected.seconds:
         say(f"{work}: already finished.")
-    elif jobs[0].classifier and not expected.bill:  # saved weights are not loaded for an estimate
+    elif jobs[0].classifier and not (
+        jobs[0].prompts or jobs[0].shares_features
+    ):  # saved weights are not loaded for an estimate
         say(f"{work}{where}.")
     else:
         say(f"{work}: about {duration(expected.seconds)}{where}.")

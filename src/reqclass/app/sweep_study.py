@@ -9,7 +9,7 @@ from reqclass.app.study import Study
 from reqclass.app.terminal import say
 from reqclass.app.wording import count
 from reqclass.experiment.config import Request
-from reqclass.experiment.fitting import estimate
+from reqclass.experiment.estimate import estimate
 from reqclass.experiment.planning import plan_job
 from reqclass.experiment.sweep import Sweep
 from reqclass.experiment.sweep_plan import SweepPlan

@@ -1,4 +1,4 @@
-"""Fit and predict the folds of a job, and estimate what that takes."""
+"""Fit and predict the folds of a job."""
 
 import itertools
 import time
@@ -41,11 +41,11 @@ class FoldGroup:
         """Seconds and bill. Adds the shared fit to `counted`, so that a later job does not count it again."""
         seconds = sum(self._fit_seconds(split) + self._predict_seconds(split) for _, split in self.folds)
         fits = [] if self.job.continues else [self._own_examples(split) for _, split in self.folds]
-        prompts = bool(self.job.prompted.backends)
+        prompts = self.job.prompts
         if self.job.continues and (prompts or (self._key not in counted and self._key not in FitCache())):
             counted.add(self._key)
-            seconds += self._method.fit_seconds(self._outside)
-            fits = [self._outside]
+            seconds += self._method.fit_seconds(self.outside)
+            fits = [self.outside]
         if not prompts:
             return seconds, {}
         return seconds, add_bills(self.test_bill(), *(self._method.fit_bill(rows) for rows in fits if rows))
@@ -72,9 +72,7 @@ class FoldGroup:
         fitted = start or self._method
         if examples := self._own_examples(split):
             learn = fitted.continue_on if start else fitted.fit
-            seed = (
-                self._seed("inner", fold) if "internal" in split.roles else self._seed("outer", split.outer)
-            )
+            seed = self._seed("inner", fold) if "internal" in split.roles else self.outer_seed
             with ledger.recording(
                 result, fold, self.target, self._fit_seconds(split), self.allowance
             ) as observer:
@@ -93,7 +91,7 @@ class FoldGroup:
                 fitted.save(draft)
 
     def _shared_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
-        if not self.job.prompted.backends:
+        if not self.job.prompts:
             return self._cached_fit(ledger)
         # A prompt is found again from the cached answers. An earlier attempt may have booked those.
         return self._fit_outside(
@@ -101,9 +99,9 @@ class FoldGroup:
         )
 
     def _fit_outside(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
-        result, seconds = FitResult(), self._method.fit_seconds(self._outside)
+        result, seconds = FitResult(), self._method.fit_seconds(self.outside)
         with ledger.recording(result, self._first_fold, self.target, seconds, self.allowance) as observer:
-            return self._method.fit(self._outside, self._seed("outer", self._outer), observer), result
+            return self._method.fit(self.outside, self.outer_seed, observer), result
 
     def _cached_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
         cache = FitCache()
@@ -124,6 +122,10 @@ class FoldGroup:
     def _outer(self) -> int:
         return self.folds[0][1].outer
 
+    @property
+    def outer_seed(self) -> int:
+        return self._seed("outer", self._outer)
+
     @cached_property
     def _first_fold(self) -> int:
         return [split.outer for split in self.job.splits].index(self._outer)
@@ -133,25 +135,31 @@ class FoldGroup:
         return self.job.method(self.target)
 
     @cached_property
-    def _outside(self) -> list[Example]:
+    def outside(self) -> list[Example]:
         return self._examples(self.folds[0][1], OUTSIDE)
 
     @cached_property
     def _key(self) -> str:
         """Covers all that the shared fit depends on, and nothing of the inner folds."""
-        keys = ("method", "model", "device", "precision", "oversample", "versions")
+        keys = ("method", "model", "device", "precision", "oversample", "files", "versions")
         settings = [self.job.config.get(key) for key in keys]
-        rows = [(example.text, example.label) for example in self._outside]
-        seed = self._seed("outer", self._outer)
-        return digest([settings, self._method.setup.classes, rows, seed])
+        rows = [(example.text, example.label, example.project) for example in self.outside]
+        return digest([settings, self._method.setup.classes, rows, self.outer_seed])
 
     def _seed(self, level: str, number: int) -> int:
         repeat = [self.job.config["selection"]] if "selection" in self.job.config else []
         return derive_seed(self.job.config["seed"], self.target, level, number, *repeat)
 
     def _examples(self, split: Split, roles: Sequence[Role]) -> list[Example]:
-        by_id = self.job.dataset.by_id
-        return [Example(by_id[i].text, by_id[i].labels[self.target], r) for r in roles for i in split.ids(r)]
+        dataset, scenario = self.job.dataset, self.job.scenario
+        apart = scenario and scenario.tests_other_projects and len(dataset.projects) > 1
+        return [
+            Example(
+                row.text, row.labels[self.target], role, row.project if apart and role in OUTSIDE else None
+            )
+            for role in roles
+            for row in map(dataset.by_id.__getitem__, split.ids(role))
+        ]
 
     def _own_examples(self, split: Split) -> list[Example]:
         return self._examples(split, ("internal",) if self.job.continues else (*OUTSIDE, "internal"))
@@ -166,7 +174,7 @@ class FoldGroup:
 
     def _predict_seconds(self, split: Split) -> float:
         texts = self._test_texts(split)
-        if self.job.classifier and not self.job.prompted.backends:
+        if self.job.classifier and not self.job.prompts and not self.job.shares_features:
             return _SECONDS_PER_SAVED_ROW * len(texts)
         return self._method.predict_seconds(texts)
 
@@ -207,28 +215,3 @@ def _is_finished(job: Job, fold: int, target: str) -> bool:
         if not saved.exists():
             return False
     return job.folder.read_fit(fold, target) is not None
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """Of unfinished work, done one job after the other on this machine. It takes no answer to be cached."""
-
-    seconds: float
-    bill: Bill
-    money: float | None  # None without prices
-
-    def scaled(self, factor: float) -> "Estimate":
-        bill = {role: usage * factor for role, usage in self.bill.items()}
-        return Estimate(self.seconds * factor, bill, self.money and self.money * factor)
-
-
-def estimate(jobs: Sequence[Job]) -> Estimate:
-    counted: set[str] = set()
-    distinct = {job.folder.path: job for job in jobs}.values()
-    parts = [(job.prompted.budget, *group.estimate(counted)) for job in distinct for group in unfinished(job)]
-    money = [budget.money(bill) for budget, _, bill in parts if budget.prices]
-    return Estimate(
-        sum(seconds for _, seconds, _ in parts),
-        add_bills(*(bill for *_, bill in parts)),
-        sum(money) if money else None,
-    )

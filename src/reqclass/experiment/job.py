@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,23 @@ class Job:
     prompted: Prompted = field(default_factory=Prompted)
     scenario: Scenario | None = None
     classifier: SavedClassifier | None = None
+    chooser: Callable[[str], Method[Any]] | None = None  # with select=active: for a target, unfitted
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Of the rows that the job uses."""
+        used = {
+            row for split in self.splits for ids in (*split.roles.values(), split.candidates) for row in ids
+        }
+        return [row.text for row in self.dataset.rows if row.id in used]
+
+    @property
+    def shares_features(self) -> bool:
+        return method_type(self.config["method"]).shares_features
+
+    @property
+    def prompts(self) -> bool:
+        return bool(self.prompted.backends)
 
     @property
     def saves_classifier(self) -> bool:
@@ -57,7 +74,7 @@ class Job:
 @cache
 def _versions() -> dict[str, str]:
     """With a hash of the code that fits, so that editing a method in a checkout never meets old results."""
-    patterns = ["methods/**/*.py", "models/**/*.py", "scenarios/sampling.py"]
+    patterns = ["methods/**/*.py", "models/**/*.py", "scenarios/sampling.py", "experiment/choosing.py"]
     code = hash_files(Path(__file__).parents[1], patterns)
     return {library: version(library) for library in _LIBRARIES} | {"method_code": code[:12]}
 

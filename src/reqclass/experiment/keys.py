@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from reqclass.errors import Settings
 from reqclass.experiment.prompted import PromptingSettings
 from reqclass.models.hardware import Device, Precision
 
@@ -19,12 +20,21 @@ class Common(PromptingSettings):
     precision: Literal[Precision, "auto"]
 
 
+class ChooserSettings(Settings):
+    model: str | None
+    embedder: str | None
+    definitions: str | None
+
+
 class Training(Common):
     method: dict[str, Any]
     seed: int
     oversample: bool
     n_train: int | None = Field(ge=1, strict=True)
     n_internal: int | None = Field(ge=0, strict=True)
+    select: Literal["random", "active"]
+    select_batch: int = Field(ge=1, strict=True)
+    chooser: ChooserSettings
     keep_duplicates_together: bool
     sweep: None
 

@@ -12,7 +12,13 @@ from reqclass.errors import UserError, checked
 from reqclass.experiment.config import Request
 from reqclass.experiment.job import Job, identify
 from reqclass.experiment.keys import Common, Evaluation, Training
-from reqclass.experiment.resources import Resources, method_resources, saved_resources
+from reqclass.experiment.resources import (
+    HARDWARE_KEYS,
+    Resources,
+    default_chooser,
+    method_resources,
+    saved_resources,
+)
 from reqclass.experiment.run_folder import RunFolder
 from reqclass.methods.contract import Method, Setup, build_method, method_type
 from reqclass.methods.saved import SavedClassifier
@@ -21,7 +27,7 @@ from reqclass.scenarios.splits import OUTSIDE, Scenario, Split, make_splits
 from reqclass.storage import digest
 
 # Set at the top level, not under scenario.
-_SPLIT_KEYS = ("n_train", "n_internal", "keep_duplicates_together")
+_SPLIT_KEYS = ("n_train", "n_internal", "select", "select_batch", "keep_duplicates_together")
 
 
 def plan_jobs(requests: Sequence[Request]) -> list[Job]:
@@ -63,7 +69,7 @@ def _plan_training(request: Request, asked: Training) -> Job:
     used = scenario.model_dump(include=scenario.used | {"name"})
     ignored = {key if key in _SPLIT_KEYS else f"scenario.{key}" for key in settings.keys() - used.keys()}
     words = [f"{key}{used[key]}" for key in ("n_train", "n_internal") if used.get(key) is not None]
-    words.append(f"seed{asked.seed}")
+    words += [*["active"] * scenario.chooses, f"seed{asked.seed}"]
     config: dict[str, Any] = {
         "scenario": {key: value for key, value in used.items() if key not in _SPLIT_KEYS},
         **{key: value for key, value in used.items() if key in _SPLIT_KEYS},
@@ -75,7 +81,7 @@ def _plan_training(request: Request, asked: Training) -> Job:
         config["selection"] = request.selection
         words.append(f"selection{request.selection}")
     # Finished folds are matched to rows by position.
-    config["splits"] = digest([split.roles for split in splits])
+    config["splits"] = digest([[split.roles, split.candidates] for split in splits])
 
     resources = method_resources(asked, asked.method)
     resources.setup = replace(
@@ -84,8 +90,25 @@ def _plan_training(request: Request, asked: Training) -> Job:
         uses_per_text=len(dataset.task.targets) * _uses_per_row(splits),
         continues=scenario.continues,
     )
+    chooser = None
+    if scenario.chooses and not method_type(asked.method).chooses:
+        chooser, config["chooser"] = _plan_chooser(asked, dataset)
+        resources.keys_used |= HARDWARE_KEYS
+    else:
+        ignored |= {key for key in request.given if key.startswith("chooser")}
     job = _method_job(request, resources, asked.method, dataset, splits, config, [scenario.name, *words])
-    return replace(job, scenario=scenario, unused=job.unused | (request.given & ignored))
+    chooser = chooser or (job.method if scenario.chooses else None)
+    return replace(job, scenario=scenario, chooser=chooser, unused=job.unused | (request.given & ignored))
+
+
+def _plan_chooser(asked: Training, dataset: Dataset) -> tuple[Callable[[str], Method[Any]], dict[str, Any]]:
+    """The chooser for each target, and all that its choices depend on."""
+    method, resources = default_chooser(asked)
+    choosers = {
+        t.name: build_method(method, resources.setup_for(dataset, t.name)) for t in dataset.task.targets
+    }
+    files = digest([each.file_contents() for each in choosers.values()])[:12]
+    return choosers.__getitem__, {**method, **resources.config, "files": files}
 
 
 def _plan_untrained(request: Request, asked: Evaluation) -> Job:

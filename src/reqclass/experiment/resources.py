@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from reqclass.data.requirements import Dataset
-from reqclass.errors import UserError
-from reqclass.experiment.config import Request
-from reqclass.experiment.keys import Common, Evaluation
+from reqclass.errors import UserError, checked
+from reqclass.experiment.config import Request, compose_request
+from reqclass.experiment.keys import Common, Evaluation, Training
 from reqclass.experiment.prompted import Prompted, is_prompting_key, plan_models
 from reqclass.experiment.run_folder import RunFolder
 from reqclass.methods.contract import Setup, build_method, method_type
@@ -18,7 +18,7 @@ from reqclass.models.llm.answer_cache import AnswerCache
 from reqclass.models.llm.choice import HOSTED
 
 _MODEL_KEYS = {"model", "model.name", "model.revision"}
-_HARDWARE_KEYS = {"device", "precision"}
+HARDWARE_KEYS = frozenset({"device", "precision"})
 
 
 @dataclass
@@ -32,7 +32,7 @@ class Resources:
     prompted: Prompted = field(default_factory=Prompted)
 
     def unused(self, request: Request) -> set[str]:
-        keys = _MODEL_KEYS | _HARDWARE_KEYS | set(filter(is_prompting_key, request.given))
+        keys = _MODEL_KEYS | HARDWARE_KEYS | set(filter(is_prompting_key, request.given))
         return keys - self.keys_used
 
     def setup_for(self, dataset: Dataset, target: str, folder: RunFolder | None = None) -> Setup:
@@ -62,7 +62,16 @@ def method_resources(asked: Common, method: Mapping[str, Any]) -> Resources:
         )
     checkpoint = find_checkpoint(name, asked.model.revision)
     config = {"model": {"name": checkpoint.name, "revision": checkpoint.revision}, **asdict(hardware)}
-    return Resources(asked, config, frozenset(_MODEL_KEYS | _HARDWARE_KEYS), Setup((), checkpoint, hardware))
+    return Resources(asked, config, HARDWARE_KEYS | _MODEL_KEYS, Setup((), checkpoint, hardware))
+
+
+def default_chooser(asked: Training) -> tuple[dict[str, Any], Resources]:
+    """The probe that chooses rows for a method that cannot: its settings, and its model on this hardware."""
+    probe = checked(Training, compose_request("train", ["method=probe"]).values)
+    given = asked.chooser.model_dump(exclude_none=True)
+    model = probe.model.model_copy(update={"name": given.pop("model", probe.model.name)})
+    method = probe.method | given
+    return method, method_resources(asked.model_copy(update={"model": model}), method)
 
 
 def saved_resources(request: Request, asked: Evaluation, classifier: SavedClassifier) -> Resources:
@@ -72,7 +81,14 @@ def saved_resources(request: Request, asked: Evaluation, classifier: SavedClassi
     hardware = choose_hardware(asked.device, asked.precision)
     if not made_with:
         config = {"model": model, **asdict(hardware)}
-        return Resources(asked, config, frozenset(_HARDWARE_KEYS), Setup((), hardware=hardware))
+        if not method_type(classifier.manifest.method).shares_features:
+            return Resources(asked, config, HARDWARE_KEYS, Setup((), hardware=hardware))
+        checkpoint = find_checkpoint(
+            asked.model.name or model["name"], model["revision"]
+        )  # it may have moved
+        return Resources(
+            asked, config, HARDWARE_KEYS | {"model", "model.name"}, Setup((), checkpoint, hardware)
+        )
     # The folder may be a stranger's, so it never decides where the texts go.
     if ("base_url" in made_with or model["name"] in HOSTED) and not asked.backend["base_url"]:
         raise UserError(

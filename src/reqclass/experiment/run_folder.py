@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from filelock import FileLock
@@ -18,6 +18,7 @@ from reqclass.scenarios.splits import Split
 from reqclass.storage import atomically, read_json, write_json
 
 FORMAT = 1
+Stored = TypeVar("Stored")
 
 
 @dataclass
@@ -43,6 +44,14 @@ class FitResult:
         self.usage = {role: asdict(usage) for role, usage in add_bills(self.bill, bill).items()}
 
 
+@dataclass
+class Preparation:
+    """What was done before the first fold."""
+
+    seconds: float = 0
+    chosen: list[list[str]] = field(default_factory=list)  # with select=active: each fold's internal rows
+
+
 class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -55,6 +64,7 @@ class RunFolder:
         self.trace = path / "trace.jsonl"
         self.best_prompts = path / "best_prompts"
         self._fits = path / "fits"
+        self._preparation = self._fits / "preparation.json"
         self.own_answers = self._fits / "answers.sqlite"
         self.unfinished_classifier = self._fits / "classifier"
 
@@ -95,13 +105,16 @@ class RunFolder:
         write_table(self.splits, ("fold", "id", "project", "role"), rows)
 
     def read_fit(self, fold: int, target: str) -> FitResult | None:
-        try:
-            return FitResult(**read_json(self._fit_file(fold, target)))
-        except (FileNotFoundError, ValueError, TypeError):
-            return None
+        return _read(FitResult, self._fit_file(fold, target))
 
     def write_fit(self, fold: int, target: str, result: FitResult) -> None:
         write_json(self._fit_file(fold, target), asdict(result))
+
+    def read_preparation(self) -> Preparation | None:
+        return _read(Preparation, self._preparation)
+
+    def write_preparation(self, preparation: Preparation) -> None:
+        write_json(self._preparation, asdict(preparation))
 
     def append_trace(self, line: Mapping[str, Any]) -> None:
         with self.trace.open("a", encoding="utf-8") as file:
@@ -123,6 +136,13 @@ class RunFolder:
 
     def _fit_file(self, fold: int, target: str) -> Path:
         return self._fits / f"{fold}-{target}.json"
+
+
+def _read(kind: type[Stored], path: Path) -> Stored | None:
+    try:
+        return kind(**read_json(path))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
 
 
 def _json_line(value: Any) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from reqclass.experiment.fitting import unfinished
 from reqclass.experiment.job import Job
+from reqclass.experiment.preparation import prepare
 from reqclass.experiment.recorder import Advance, Ledger, ShowStep
 from reqclass.experiment.run_folder import FitResult
 from reqclass.experiment.tracking import Tracker, tracked
@@ -15,8 +16,8 @@ from reqclass.metrics.intervals import paired_gain
 from reqclass.metrics.predictions import Prediction, predictions_for, read_predictions, write_predictions
 from reqclass.metrics.scores import HEADLINE, score_targets
 from reqclass.models.hardware import explaining_lack_of_memory
-from reqclass.models.llm.in_process import unload
 from reqclass.models.llm.usage import add_bills, overall
+from reqclass.models.resident import unload
 from reqclass.scenarios.splits import OUTSIDE
 from reqclass.storage import remove, write_json
 
@@ -30,11 +31,14 @@ def run_job(
     parent: str | None = None,
 ) -> dict[str, Any]:
     """Returns the contents of metrics.json. `parent` is an MLflow run to stand under."""
-    if not job.prompted.backends:
-        unload()  # an earlier job's language models
     # In MLflow, scores on a sweep's selection rows would pass for test scores.
     tracking = nullcontext(Tracker()) if "selection" in job.config else tracked(job.config, parent)
     with job.folder.claimed(job.config), tracking as tracker:
+        ledger = Ledger(job.folder, job.prompted.budget, advance, show_step)
+        with explaining_lack_of_memory():
+            job, preparing_seconds = prepare(job, ledger)
+        if not job.prompts:
+            unload()  # the features' models, or an earlier job's language models
         job.folder.write_splits(job.dataset, job.splits)
         results = {
             (fold, target.name): result
@@ -45,8 +49,7 @@ def run_job(
         for (fold, target), result in results.items():
             tracker.log_fit(fold, target, result)
         job.folder.write_searches(results)  # an interrupted search adds its lines again as it is replayed
-        spent = add_bills(*(result.bill for result in results.values()))
-        ledger = Ledger(job.folder, job.prompted.budget, advance, show_step, spent)
+        ledger.spent = add_bills(*(result.bill for result in results.values()))
         for group in unfinished(job):
             with explaining_lack_of_memory():
                 for fold, result in group.run(ledger):
@@ -62,7 +65,11 @@ def run_job(
             write_predictions(
                 job.folder.initial_predictions, _predictions(job, results, "initial_probabilities")
             )
-        metrics = {"targets": _scores(job), "rows": _rows(job, results), "cost": _cost(job, results)}
+        metrics = {
+            "targets": _scores(job),
+            "rows": _rows(job, results),
+            "cost": _cost(job, results, preparing_seconds),
+        }
         if job.searches:
             metrics["search"] = _search(results)
         write_json(job.folder.metrics, metrics)
@@ -100,7 +107,7 @@ def _rows(job: Job, results: Results) -> dict[str, int]:
     used = {row for split in job.splits for ids in split.roles.values() for row in ids}
     texts = [row.text for row in job.dataset.rows if row.id in used]
     rows = {"used": len(texts), "incomplete": job.dataset.incomplete_rows}
-    if job.prompted.backends:  # what fits depends on the prompt, so it is counted as it happens
+    if job.prompts:  # what fits depends on the prompt, so it is counted as it happens
         rows |= {incident: _count(results, incident) for incident in ("truncated", "capped", "unreadable")}
     else:
         rows["truncated"] = job.method(job.dataset.task.targets[0].name).count_truncated(texts)
@@ -109,9 +116,10 @@ def _rows(job: Job, results: Results) -> dict[str, int]:
     return rows
 
 
-def _cost(job: Job, results: Results) -> dict[str, Any]:
+def _cost(job: Job, results: Results, preparing_seconds: float) -> dict[str, Any]:
     bill, budget = add_bills(*(result.bill for result in results.values())), job.prompted.budget
-    cost = asdict(overall(bill)) | {"seconds": round(sum(result.seconds for result in results.values()), 3)}
+    seconds = preparing_seconds + sum(result.seconds for result in results.values())
+    cost = asdict(overall(bill)) | {"seconds": round(seconds, 3)}
     for role, usage in sorted(bill.items()):
         cost[role] = asdict(usage) | {"seconds": round(usage.seconds, 3)}
     return cost | ({"money": round(budget.money(bill), 6)} if budget.prices else {})

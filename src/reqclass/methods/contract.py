@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from reqclass.errors import S, Settings, UserError, checked
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.models.checkpoint import Checkpoint
+from reqclass.models.features.source import FeatureSource
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Bill
@@ -29,6 +30,7 @@ class Example:
     text: str
     label: str
     role: Role = "train"
+    project: str | None = None  # None: one of those whose texts are to be classified
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,22 @@ class Setup:
     continues: bool = False  # whether fits are continued on internal rows
 
 
+class Chooser(ABC):
+    """What a classifier believes about some unlabelled texts, as they are labelled one after the other."""
+
+    @abstractmethod
+    def usefulness(self) -> NDArray[np.float64]:
+        """What each text's label is worth, on a scale that all targets share."""
+
+    @abstractmethod
+    def expect(self, at: int) -> None:
+        """This text will be labelled, so others like it are worth less."""
+
+    @abstractmethod
+    def learn(self, label: str) -> None:
+        """The label of the text that has been expected longest."""
+
+
 class Method(ABC, Generic[S]):
     """A classifier for one target. Fitting returns a new object and leaves this one as it was."""
 
@@ -54,6 +72,8 @@ class Method(ABC, Generic[S]):
     uses_model: ClassVar[bool] = True
     prompts_model: ClassVar[bool] = False  # asks the model, instead of training it
     searches: ClassVar[bool] = False  # has a proposer, and an `initial` classifier
+    shares_features: ClassVar[bool] = False  # has `sources`, and names their models instead of saving them
+    chooses: ClassVar[bool] = False  # has a `chooser`
 
     def __init__(self, settings: S, setup: Setup) -> None:
         self.settings = settings
@@ -90,6 +110,15 @@ class Method(ABC, Generic[S]):
 
     def initial(self) -> Self:
         """Of a method that searches: this classifier as it would be without the search."""
+        raise NotImplementedError
+
+    @property
+    def sources(self) -> Sequence[FeatureSource]:
+        """The features that it reads. The runner computes them for all folds at once."""
+        return ()
+
+    def chooser(self, texts: Sequence[str]) -> Chooser:
+        """Of a method that chooses rows to label, fitted or not."""
         raise NotImplementedError
 
     def file_contents(self) -> Any:

@@ -1,4 +1,4 @@
-"""After PRCBERT (Luo et al. 2022): put a statement of each class before a text, and learn whether it holds."""
+"""After PRCBERT (Luo et al. 2022): put each class's statement before a text, and learn whether it holds."""
 
 from collections.abc import Sequence
 from dataclasses import replace

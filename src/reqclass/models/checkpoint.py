@@ -28,12 +28,12 @@ class Checkpoint:
 
 
 @cache
-def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
+def find_checkpoint(name: str, revision: str | None = None, key: str = "model.name") -> Checkpoint:
     """A folder, or a hub model. A model that is on disk already needs no network."""
     folder = Path(name).expanduser()
     if folder.is_dir():
         if not _is_complete(folder):
-            raise UserError(f"model.name={name}: that folder lacks config.json or the model's weights.")
+            raise UserError(f"{key}={name}: that folder lacks config.json or the model's weights.")
         return Checkpoint(name, hash_files(folder, _SMALL_FILES + _WEIGHTS)[:40], folder.resolve())
     with suppress(OSError, ValueError):
         return _snapshot(name, revision, local_files_only=True)
@@ -43,7 +43,7 @@ def find_checkpoint(name: str, revision: str | None = None) -> Checkpoint:
         return _snapshot(name, revision, local_files_only=False)
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise UserError(
-            f"model.name={name} is no folder, and the Hugging Face hub did not supply it "
+            f"{key}={name} is no folder, and the Hugging Face hub did not supply it "
             f"({type(error).__name__}). Check the name and the network."
         ) from error
 

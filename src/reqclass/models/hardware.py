@@ -23,6 +23,10 @@ class Hardware:
     device: Device = "cpu"
     precision: Precision = "fp32"
 
+    @property
+    def dtype(self) -> torch.dtype:
+        return torch.bfloat16 if self.precision == "bf16" else torch.float32
+
     def autocast(self) -> AbstractContextManager[Any]:
         return torch.autocast(self.device, torch.bfloat16, enabled=self.precision == "bf16")
 

@@ -3,7 +3,7 @@
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import Field
@@ -20,14 +20,16 @@ OUTSIDE: tuple[Role, ...] = ("train", "pool", "validation")
 Rows = Sequence[Requirement]
 
 _BY_PROJECT = {"folds", "outer_folds", "repeats"}
+_INTERNAL = {"inner_folds", "n_internal", "select", "select_batch"}
 _USES = {
     "mixed": {"n_folds", "n_train", "keep_duplicates_together"},
     "cross": {*_BY_PROJECT, "n_train", "keep_duplicates_together"},
-    "intra": {*_BY_PROJECT, "inner_folds", "n_internal", "keep_duplicates_together"},
-    "intra_cross": {*_BY_PROJECT, "inner_folds", "n_train", "n_internal", "keep_duplicates_together"},
+    "intra": {*_BY_PROJECT, *_INTERNAL, "keep_duplicates_together"},
+    "intra_cross": {*_BY_PROJECT, *_INTERNAL, "n_train", "keep_duplicates_together"},
     "holdout": {"n_train", "keep_duplicates_together"},
     "final": {"n_train"},
 }
+_MOST_CANDIDATES = 2000  # choosing takes time and memory in the square of their number
 # Tenths of the rows. Interleaved, so that a class of three rows gets every role.
 _HOLDOUT_TENTHS: tuple[Role, ...] = ("test", "pool", "validation") * 3 + ("test",)
 
@@ -43,12 +45,27 @@ class Scenario(Settings):
     n_folds: int = Field(10, ge=2)
     n_train: int | None = Field(None, ge=1, strict=True)
     n_internal: int | None = Field(None, ge=0, strict=True)
+    select: Literal["random", "active"] = "random"
+    select_batch: int = Field(1, ge=1, strict=True)
     keep_duplicates_together: bool = True
 
     @property
     def used(self) -> set[str]:
         """The settings that make a difference to this scenario."""
-        return _USES[self.name] - (set() if self.folds == "balanced" else {"outer_folds", "repeats"})
+        unused = set() if self.folds == "balanced" else {"outer_folds", "repeats"}
+        unused |= {"select"} if self.n_internal == 0 else set()
+        unused |= {"select_batch"} if self.n_internal == 0 or self.select == "random" else set()
+        return _USES[self.name] - unused
+
+    @property
+    def chooses(self) -> bool:
+        """Whether a method chooses the internal rows."""
+        return "select_batch" in self.used
+
+    @property
+    def tests_other_projects(self) -> bool:
+        """Whether the outside rows come from other projects than the texts to classify."""
+        return self.name in ("cross", "intra_cross", "final")
 
     @property
     def saves_classifier(self) -> bool:
@@ -66,6 +83,10 @@ class Split:
 
     outer: int
     roles: Mapping[Role, tuple[str, ...]]
+    candidates: tuple[str, ...] = ()  # to choose the internal rows from; until then, random ones stand in
+
+    def with_internal(self, rows: Sequence[str]) -> "Split":
+        return replace(self, roles={**self.roles, "internal": tuple(rows)})
 
     def ids(self, *roles: Role) -> list[str]:
         return [row for role in roles for row in self.roles.get(role, ())]
@@ -79,6 +100,10 @@ def make_splits(dataset: Dataset, scenario: Scenario, seed: int) -> list[Split]:
         raise UserError(f"scenario={scenario.name} leaves a fold of {dataset.name} nothing to learn from.")
     if scenario.name == "intra" and scenario.n_internal == 0:
         raise UserError("scenario=intra has no outside rows, so n_internal must be at least 1.")
+    if scenario.chooses and not 0 < (scenario.n_internal or 0) <= _MOST_CANDIDATES // 2:
+        raise UserError(
+            f"select=active needs n_internal: how many rows to choose, up to {_MOST_CANDIDATES // 2}."
+        )
     _check_fits(scenario, "n_train", folds, OUTSIDE)
     _check_fits(scenario, "n_internal", folds, ("internal",))
     return [splitter.subsampled(number, outer, fold) for number, (outer, fold) in enumerate(folds)]
@@ -136,11 +161,13 @@ class _Splitter:
             for role in learned:
                 own = set(roles[role])
                 roles[role] = [rows[at].id for at in order[: self.scenario.n_train] if rows[at].id in own]
+        candidates = []
         if "internal" in roles:
             # Not stratified: a team does not know a row's class before it labels that row.
             random.Random(derive_seed(self.seed, "n_internal", number)).shuffle(roles["internal"])
+            candidates = roles["internal"][:_MOST_CANDIDATES] if self.scenario.chooses else []
             roles["internal"] = roles["internal"][: self.scenario.n_internal]
-        return Split(outer, {role: tuple(ids) for role, ids in roles.items() if ids})
+        return Split(outer, {role: tuple(ids) for role, ids in roles.items() if ids}, tuple(candidates))
 
     def _project_folds(self) -> list[set[str]]:
         sizes = Counter(row.project for row in self.dataset.rows)

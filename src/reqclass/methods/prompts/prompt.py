@@ -104,7 +104,7 @@ class Prompt:
 
     @cached_property
     def _parts(self) -> dict[str, str]:
-        style, choices = self.style, {"names": _either(self.names), "labels": _either(self.labels)}
+        style, choices = self.style, {"names": either(self.names), "labels": either(self.labels)}
         example = Template(style.reasoned_example if self.reasoned else style.example)
         return choices | {
             "definitions": "\n".join(map(self._definition, range(len(self.names)))),
@@ -123,5 +123,5 @@ class Prompt:
         return line if self.labels == self.names else f"{label}{'.' if label.isalnum() else ''} {line}"
 
 
-def _either(words: Sequence[str]) -> str:
+def either(words: Sequence[str]) -> str:
     return " or ".join(filter(None, [", ".join(words[:-1]), words[-1]]))

@@ -1,6 +1,5 @@
 """What the two in-process back ends share: a checkpoint's tokens, so that both read the same prompt."""
 
-import gc
 import re
 from collections.abc import Callable, Hashable, Sequence
 from datetime import date
@@ -9,16 +8,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from reqclass.errors import UserError
 from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.hardware import Hardware, flops_per_second
-from reqclass.models.llm.backend import Backend, Chat
+from reqclass.models.llm.backend import Backend, Chat, asking
 from reqclass.models.llm.labels import LabelTree, shared_length
 from reqclass.models.llm.usage import Usage
 from reqclass.models.packing import Tokens
 from reqclass.models.pretrained import load_config, load_tokenizer, matrix_weights
+from reqclass.models.resident import resident
 
 _TEMPLATE_DATE = date(2025, 1, 1)  # some chat templates print today's, which would change the answers daily
 _SMALL_BELOW_WEIGHTS = 2.5e9
@@ -27,22 +25,13 @@ _SHARE_OF_PEAK_SPEED = 0.9
 _TOKENS_THAT_A_STEP_COSTS_AT_LEAST = 16  # a decoding step reads all weights, however few rows it serves
 _LIKELY_ANSWER_TOKENS = 40
 
-_loaded: dict[tuple[frozenset[Path], Path, Hashable], Any] = {}  # by a run's models, its own, and options
-
-
-def unload(keep: Callable[[frozenset[Path], Path], bool] = lambda together, folder: False) -> None:
-    """Free the memory of the loaded models, or of those that are not to be kept."""
-    if dropped := [key for key in _loaded if not keep(key[0], key[1])]:
-        for key in dropped:
-            del _loaded[key]
-        gc.collect()
-        torch.cuda.empty_cache()
-
 
 class ChatTokenizer:
     def __init__(self, folder: Path) -> None:
         self.config, self.tokenizer = load_config(folder), load_tokenizer(folder)
         self.is_t5 = self.config.model_type == "t5"
+        positions = getattr(self.config.get_text_config(), "max_position_embeddings", None)
+        self.window: int = min(limit for limit in (self.tokenizer.model_max_length, positions) if limit)
         self._encode = lru_cache(maxsize=4096)(self._tokens_of)  # a chat is measured, forecast, then asked
 
     def __call__(self, chat: Chat, start: str = "") -> list[int]:
@@ -50,7 +39,17 @@ class ChatTokenizer:
         return self._encode(tuple((message["role"], message["content"]) for message in chat), start)
 
     def words(self, text: str) -> list[int]:
-        return list(self.tokenizer(text, add_special_tokens=False, split_special_tokens=True)["input_ids"])
+        encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return list(encoded["input_ids"])
+
+    def around(self) -> tuple[list[int], list[int]]:
+        """The tokens before and after a user's words: the chat template's, or else the tokenizer's own."""
+        first, second = (
+            self(asking(word)) if self.tokenizer.chat_template else self.tokenizer(word)["input_ids"]
+            for word in ("a", "b")
+        )
+        before, after = shared_length([first, second]), shared_length([first[::-1], second[::-1]])
+        return first[:before], first[len(first) - after :]
 
     def text(self, tokens: Tokens) -> str:
         return str(self.tokenizer.decode(tokens, skip_special_tokens=True))
@@ -68,7 +67,7 @@ class ChatTokenizer:
         return list(self.tokenizer(rendered + start, add_special_tokens=False, verbose=False)["input_ids"])
 
 
-_chat_tokenizer = cache(ChatTokenizer)
+chat_tokenizer = cache(ChatTokenizer)
 
 
 class InProcessBackend(Backend):
@@ -85,15 +84,14 @@ class InProcessBackend(Backend):
         """`beside` is another model that the run holds in memory."""
         self.checkpoint, self.hardware = checkpoint, hardware
         self.together = frozenset(each.folder for each in (checkpoint, beside) if each)
-        self.tokens = _chat_tokenizer(checkpoint.folder)
-        tokenizer, config = self.tokens.tokenizer, self.tokens.config.get_text_config()
+        self.tokens = chat_tokenizer(checkpoint.folder)
+        tokenizer = self.tokens.tokenizer
         if not (self.tokens.is_t5 or tokenizer.chat_template):
             raise UserError(
                 f"{checkpoint.name} cannot be prompted: it is neither a chat model nor flan-t5. "
                 "Choose one of those, such as model=flan_t5_base."
             )
-        limits = [window, tokenizer.model_max_length, getattr(config, "max_position_embeddings", None)]
-        self.window = min(limit for limit in limits if limit)
+        self.window = min(window or self.tokens.window, self.tokens.window)
         special = [token.content for token in tokenizer.added_tokens_decoder.values() if token.special]
         self.control_tokens = re.compile("|".join(map(re.escape, special)) or "(?!)")
         self.prefers_multiple_choice = self.tokens.is_t5
@@ -132,12 +130,7 @@ class InProcessBackend(Backend):
         return Usage(len(rows), tokens, shared, len(rows) * (max_tokens or 1), seconds)
 
     def _resident(self, options: Hashable, load: Callable[[], Any]) -> Any:
-        """The loaded model. It stays for later runs, until one needs other models or other options."""
-        key = self.together, self.checkpoint.folder, options
-        if key not in _loaded:
-            unload(lambda together, folder: together == self.together and folder != self.checkpoint.folder)
-            _loaded[key] = load()
-        return _loaded[key]
+        return resident(self.together, self.checkpoint.folder, options, load)
 
     def _label_tree(self, labels: Sequence[str]) -> LabelTree:
         rows = [(*self.tokens.words(label), self.tokens.tokenizer.eos_token_id) for label in labels]

@@ -118,8 +118,7 @@ class TransformersBackend(InProcessBackend):
 
     def _load(self) -> tuple[Any, PrefixScorer | T5Scorer]:
         prepare(self.hardware)
-        dtype = torch.bfloat16 if self.hardware.precision == "bf16" else torch.float32
-        model = load_generator(self.checkpoint.folder, dtype).to(self.hardware.device)
+        model = load_generator(self.checkpoint.folder, self.hardware.dtype).to(self.hardware.device)
         own = model.generation_config.eos_token_id
         ends = [self.tokens.tokenizer.eos_token_id, *(own if isinstance(own, list) else [own])]
         # Only the end tokens stay: a model's own penalties and sampling would differ between back ends.

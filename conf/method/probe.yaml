@@ -1,0 +1,19 @@
+# @package _global_
+# A Gaussian process on the states of a frozen model that is asked the task's question.
+defaults:
+  - override /model: flan_t5_large
+
+method:
+  name: probe
+  module: probe
+  question: null  # null: the task's own
+  definitions: null  # simple, informed or a file, to build the question from
+  max_length: 160  # tokens of a requirement
+  embedder: sentence-transformers/all-MiniLM-L6-v2  # reads the text without a question; or null
+  embedder_weight: 0.1  # beside 1 for the model
+  # Variances, for labels of +1 and -1.
+  shared_weight: 2  # of the rule that all projects share
+  project_weight: 0.6  # of a project's own rule
+  word_weight: 2  # of its wording
+  external_noise: 0.3
+  internal_noise: 0.15

@@ -1,0 +1,10 @@
+# What the probe asks, by task. A task's targets share the answers, and each question costs a pass of the model.
+fr_nfr:
+  - &topic "What is it about: a feature, security, performance, usability, reliability or a constraint?"
+security: [*topic]
+functional_quality: [*topic]
+nfr_subclass: [*topic]
+nfr_top4: [*topic]
+nfr_multilabel: [*topic]
+custom: "What is it about: $classes?"
+many_classes: What is it about?

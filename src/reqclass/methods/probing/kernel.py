@@ -1,0 +1,77 @@
+"""How alike the probe expects two texts' labels to be.
+
+A label is the sum of a rule that all projects share, a rule of the text's own project, and noise. Outside
+projects have their own rules too, which keeps their habits and their jargon out of the shared one.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from reqclass.errors import Settings
+from reqclass.methods.probing.space import OWN, Points
+
+Matrix = NDArray[np.float64]
+
+_SHARED_OFFSET, _PROJECT_OFFSET = 0.1, 0.05  # the variance of a class's share of the rows
+
+
+class Kernel(Settings):
+    """Variances, for labels of +1 and -1."""
+
+    shared_weight: float = Field(ge=0)
+    project_weight: float = Field(ge=0)
+    word_weight: float = Field(ge=0)
+    external_noise: float = Field(ge=0.01)
+    internal_noise: float = Field(ge=0.01)
+
+    def covariance(self, these: Points, those: Points) -> Matrix:
+        alike = likeness(these.states, those.states)
+        covariance: Matrix = (self.shared_weight * alike + _SHARED_OFFSET).astype(np.float64)
+        if (same_project := these.projects[:, None] == those.projects).any():
+            words = (these.words @ those.words.T).toarray()
+            covariance += same_project * (
+                self.project_weight * alike + self.word_weight * words + _PROJECT_OFFSET
+            )
+        return covariance
+
+    def noise(self, points: Points) -> NDArray[np.float64]:
+        return np.where(points.projects == OWN, self.internal_noise, self.external_noise)
+
+    def scorer(self, points: Points, weights: Matrix) -> "Scorer":
+        """The function `covariance(own texts, points) @ weights`."""
+        own = points.projects == OWN
+        hashes = np.unique(points.words[own].indices)
+        return Scorer(
+            points.states,
+            weights * (self.shared_weight + self.project_weight * own)[:, None],
+            hashes,
+            self.word_weight * (points.words[own][:, hashes].T @ weights[own]),
+            (_SHARED_OFFSET + _PROJECT_OFFSET * own) @ weights,
+        )
+
+
+def likeness(these: NDArray[np.float32], those: NDArray[np.float32]) -> NDArray[np.float32]:
+    """A Gaussian kernel, from 1 for equal states to 0 for unrelated ones."""
+    alike: NDArray[np.float32] = np.expm1(these @ those.T) / np.float32(np.e - 1)
+    return alike
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """All that predicting needs. The words are summed over the rows, so that no text can be read back."""
+
+    states: NDArray[np.float32]
+    state_weights: Matrix
+    hashes: NDArray[Any]
+    word_weights: Matrix
+    offsets: NDArray[np.float64]
+
+    def __call__(self, points: Points) -> Matrix:
+        """A row per text and a column per class."""
+        by_states = likeness(points.states, self.states) @ self.state_weights
+        scores: Matrix = by_states + points.words[:, self.hashes] @ self.word_weights + self.offsets
+        return scores

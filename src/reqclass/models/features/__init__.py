@@ -1,0 +1,1 @@
+"""Vectors that a frozen model computes once for each text."""
