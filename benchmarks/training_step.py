@@ -40,24 +40,32 @@ def batches(method, examples, seed):
     return Batches(texts, classes, method.settings.batch_size, torch.Generator().manual_seed(seed))
 
 
-def plain_loop(method, examples, seed):
+def plain_loop(method, examples, seed, tuned=False):
     """fp32, padded to the longest row of each batch, with the libraries' default attention and AdamW."""
     folder, device, recipe = method.setup.checkpoint.folder, method.setup.hardware.device, method.settings
     tokenizer = AutoTokenizer.from_pretrained(folder)
     model = AutoModelForSequenceClassification.from_pretrained(folder, num_labels=len(method.setup.classes))
     model.to(device).train()
-    optimizer = torch.optim.AdamW(model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay)
+    optimizer = torch.optim.AdamW(
+        model.parameters(), recipe.learning_rate, weight_decay=recipe.weight_decay, fused=tuned or None
+    )
     clock = StepClock()
     for texts, labels in batches(method, examples, seed):
         inputs = tokenizer(
             texts, padding=True, truncation=True, max_length=recipe.max_length, return_tensors="pt"
         )
-        loss = model(**inputs.to(device), labels=labels.to(device)).loss
+        with torch.autocast(device, torch.bfloat16, enabled=tuned):
+            loss = model(**inputs.to(device), labels=labels.to(device)).loss
         loss.backward()
         optimizer.step()
         optimizer.zero_grad()
         clock.progress(loss.item())  # reading the loss waits for the device
     return clock.seconds_per_step()
+
+
+def bf16_loop(method, examples, seed):
+    """The plain loop with bf16 products and fused AdamW."""
+    return plain_loop(method, examples, seed, tuned=True)
 
 
 def reqclass_loop(method, examples, seed):
@@ -80,17 +88,18 @@ def main():
     job = plan_job(compose_request("train", [*SETTING, "method.epochs=1", *sys.argv[1:]]))
     target = job.dataset.task.targets[0].name
     method = job.method(target)
-    seconds = dict.fromkeys([plain_loop, reqclass_loop, products_at_peak], 0.0)
+    hardware = method.setup.hardware
+    peers = [plain_loop, bf16_loop] if hardware.precision == "bf16" else [plain_loop]
+    seconds = dict.fromkeys([*peers, reqclass_loop, products_at_peak], 0.0)
     for seed, split in enumerate(job.splits[:FOLDS]):
         rows = [job.dataset.by_id[row] for row in split.ids("train")]
         examples = [Example(row.text, row.labels[target]) for row in rows]
         for side in seconds:
             seconds[side] += side(method, examples, seed) / FOLDS
 
-    hardware = method.setup.hardware
     print(f"{hardware.device}, {hardware.precision}, {flops_per_second(hardware) / 1e9:.0f} GFLOP/s")
     for side, value in seconds.items():
-        print(f"{side.__name__:17} {value:6.2f} s a step  {seconds[plain_loop] / value:5.2f}x")
+        print(f"{side.__name__:17} {value:7.4f} s a step  {seconds[plain_loop] / value:5.2f}x")
 
 
 if __name__ == "__main__":

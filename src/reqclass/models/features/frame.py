@@ -43,7 +43,12 @@ class Frame:
         return sum(len(own) > self._max_length for own in self._words(texts, self._max_length + 1))
 
     def _words(self, texts: Sequence[str], most: int) -> list[Tokens]:
-        return [self._chat.words(" ".join(text.split()))[:most] for text in texts]
+        tokenizer = self._chat.tokenizer
+        control = set(tokenizer.all_special_ids) - {
+            tokenizer.unk_token_id
+        }  # T5 reads "</s>" as one regardless
+        rows = (self._chat.words(" ".join(text.split())) for text in texts)
+        return [[token for token in row if token not in control][:most] for row in rows]
 
 
 shared_frame = lru_cache(maxsize=16)(Frame)

@@ -1,0 +1,112 @@
+"""The Gaussian process against the textbook formulas, on made-up features."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reqclass.methods.probing.belief import Belief
+from reqclass.methods.probing.head import Head
+from reqclass.methods.probing.kernel import Kernel
+from reqclass.methods.probing.process import Process, class_codes
+from reqclass.methods.probing.space import OWN, Points, Space, count_words
+
+KERNEL = Kernel(shared_weight=2, project_weight=0.6, word_weight=2, external_noise=1, internal_noise=0.15)
+LAYOUT = [(6, 1.0), (4, 0.5)]
+seeds = st.integers(0, 10**6)
+
+
+def made_up(n_rows, seed, n_classes=3, projects=(1, 2, 3), flipped=0.0):
+    """The first dimensions decide the class, except in the `flipped` share of the rows."""
+    generator = np.random.default_rng(seed)
+    states = generator.normal(size=(n_rows, 10)).astype(np.float32)
+    classes = states[:, :n_classes].argmax(1)
+    classes = np.where(generator.random(n_rows) < flipped, (classes + 1) % n_classes, classes)
+    words = count_words([f"w{a} w{b}" for a, b in generator.integers(30, size=(n_rows, 2))])
+    raw = Points(states, words, generator.choice(projects, n_rows))
+    return raw, class_codes(classes.tolist(), n_classes)
+
+
+def placed(*arguments, **options):
+    raw, codes = made_up(*arguments, **options)
+    return Space.of(made_up(50, 0)[0], LAYOUT).place(raw), codes
+
+
+def textbook(points, codes, asked):
+    covariance = KERNEL.covariance(points, points) + np.diag(KERNEL.noise(points))
+    gain = np.linalg.solve(covariance, KERNEL.covariance(points, asked)).T
+    return gain @ codes, KERNEL.covariance(asked, asked) - gain @ KERNEL.covariance(points, asked)
+
+
+@given(seeds, st.integers(1, 30), st.lists(st.integers(1, 4), max_size=3))
+def test_added_rows_give_what_a_whole_fit_would(seed, n_first, batches):
+    (points, codes), (asked, _) = placed(n_first, seed), placed(5, seed + 1, projects=[OWN])
+    process = start = Process.fit(KERNEL, points, codes)
+    for at, size in enumerate(batches):
+        new, new_codes = placed(size, seed + 2 + at, projects=[OWN])
+        process, points, codes = (
+            process.with_rows(new, new_codes),
+            points + new,
+            np.vstack([codes, new_codes]),
+        )
+    mean, covariance = textbook(points, codes, asked)
+    np.testing.assert_allclose(process.scorer(asked), mean, atol=1e-4)
+    np.testing.assert_allclose(process.covariance(asked), covariance, atol=1e-4)
+    assert process.first is start.first
+
+
+def test_a_covariance_built_in_blocks_is_whole(monkeypatch):
+    monkeypatch.setattr("reqclass.methods.probing.process.ROWS_AT_ONCE", 7)
+    (points, codes), (asked, _) = placed(30, 0), placed(5, 1, projects=[OWN])
+    scores = Process.fit(KERNEL, points, codes).scorer(asked)
+    np.testing.assert_allclose(scores, textbook(points, codes, asked)[0], atol=1e-4)
+
+
+def test_held_out_scores_are_those_of_a_fit_without_the_project_or_the_own_row():
+    points, codes = placed(40, 0, projects=(OWN, 1, 2))
+    scores = Process.fit(KERNEL, points, codes).held_out_scores()
+    for row, project in enumerate(points.projects):
+        kept = np.flatnonzero(np.arange(40) != row if project == OWN else points.projects != project)
+        expected, _ = textbook(points[kept], codes[kept], points[row : row + 1])
+        np.testing.assert_allclose(scores[row], expected[0], atol=1e-4)
+
+
+@given(seeds, st.lists(st.integers(0, 7), min_size=1, max_size=4, unique=True))
+def test_a_belief_learns_a_batch_as_the_process_would(seed, batch):
+    process = Process.fit(KERNEL, *placed(20, seed))
+    candidates, codes = placed(8, seed + 1, projects=[OWN])
+    belief = Belief("abc", process.scorer(candidates), process.covariance(candidates), KERNEL.internal_noise)
+    for at in batch:
+        belief.expect(at)
+    for at in batch:
+        belief.learn("abc"[codes[at].argmax()])
+    taught = process.with_rows(candidates[np.array(batch)], codes[batch])
+    np.testing.assert_allclose(belief.scores, taught.scorer(candidates), atol=1e-4)
+
+
+def test_an_own_label_outweighs_three_outside_ones():
+    point, _ = placed(1, 0, projects=[OWN])
+    copies = point + point + point + point
+    labelled = Points(copies.states, copies.words, np.array([1, 2, 3, OWN]))
+    assert Process.fit(KERNEL, labelled, class_codes([0, 0, 0, 1], 2)).scorer(point).argmax() == 1
+
+
+@pytest.mark.parametrize(("n_classes", "flipped"), [(2, 0), (2, 0.3), (4, 0), (4, 0.3)])
+def test_confidence_matches_accuracy_however_noisy_the_labels(n_classes, flipped, monkeypatch):
+    monkeypatch.setattr("reqclass.methods.probing.calibration._MOST_ROWS", 500)
+    head = Head.fit(KERNEL, LAYOUT, *made_up(600, 0, n_classes, range(1, 9), flipped), seed=0)
+    asked, codes = made_up(3000, 1, n_classes, [OWN], flipped)
+    probabilities = head.predictor(asked)
+    accuracy = np.mean(probabilities.argmax(1) == codes.argmax(1))
+    assert accuracy > 0.85 - flipped
+    assert probabilities.max(1).mean() == pytest.approx(accuracy, abs=0.05)
+
+
+@pytest.mark.parametrize(("n_first", "refits"), [(3, True), (120, False)])
+def test_only_a_head_of_few_rows_refits_and_either_is_stored_whole(n_first, refits):
+    first = Head.fit(KERNEL, LAYOUT, *made_up(n_first, 0), seed=0)
+    head = first.with_rows(*made_up(2, 1, projects=[OWN]))
+    assert (head.process.first is not first.process.first) == refits
+    asked, _ = made_up(5, 2, projects=[OWN])
+    stored = Head.from_arrays(KERNEL, head.to_arrays())
+    np.testing.assert_array_equal(stored.predictor(asked), head.predictor(asked))

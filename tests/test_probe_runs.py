@@ -1,0 +1,170 @@
+"""The probe and select=active, through the runner."""
+
+import shutil
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from reqclass.data.tables import read_table
+from reqclass.errors import UserError
+from reqclass.experiment.choosing import choose, chosen_rows
+from reqclass.experiment.estimate import estimate
+from reqclass.experiment.runner import run_job
+from reqclass.methods.contract import Chooser, Example
+from reqclass.models.shelf import feature_cache
+from reqclass.storage import remove
+
+pytestmark = pytest.mark.usefixtures("store")
+ACTIVE = "scenario=intra_cross select=active n_internal=8"
+
+
+@pytest.fixture(scope="module")
+def features(tmp_path_factory):
+    return tmp_path_factory.mktemp("features")
+
+
+@pytest.fixture
+def probe(small_bert, features, tmp_path):
+    """A quick probe. The tests share its features, but for those that count them."""
+    (tmp_path / "cache").mkdir()
+    (tmp_path / "cache/features").symlink_to(features)
+    return f"method=probe model.name={small_bert} method.embedder=null"
+
+
+@pytest.fixture
+def spec(load, write_csv):
+    rows = load().rows[::12]
+    path = write_csv([(row.text, row.labels["fr_nfr"], "pqr"[at % 3]) for at, row in enumerate(rows)])
+    return f"dataset=file dataset.path={path}"
+
+
+def internal_rows(job):
+    run_job(job)
+    by_fold = defaultdict(list)
+    for row in read_table(job.folder.splits):
+        if row["role"] == "internal":
+            by_fold[row["fold"]].append(row["id"])
+    return list(by_fold.values())
+
+
+def test_a_label_is_seen_only_once_its_batch_is_chosen():
+    events = []
+
+    class Scripted(Chooser):
+        def usefulness(self):
+            return np.array([1.0, 5, 3, 4, 2, 0])
+
+        def expect(self, at):
+            events.append(at)
+
+        def learn(self, label):
+            events.append(label)
+
+    chosen = choose({"target": Scripted()}, lambda at: {"target": "abcdef"[at]}, count=5, batch=2)
+    assert chosen == [1, 3, 2, 4, 0]
+    assert events == [1, 3, "b", "d", 2, 4, "c", "e", 0, "a"]
+
+
+@pytest.mark.parametrize("scenario", ["intra", "intra_cross"])
+def test_no_other_label_or_test_text_affects_the_choice(plan, probe, scenario):
+    job = plan(f"{probe} {ACTIVE} scenario={scenario}")
+    split, chosen = job.splits[0], next(chosen_rows(job))
+    assert len(set(chosen) & set(split.candidates)) == 8
+    assert not set(split.candidates) & set(split.ids("train", "test"))
+
+    def changed(row):
+        if row.id in (*chosen, *split.ids("train")):
+            return row
+        text = row.text if row.id in split.candidates else "Another text."
+        return replace(row, text=text, labels={"fr_nfr": "functional"})
+
+    other = replace(job.dataset, rows=tuple(map(changed, job.dataset.rows)))
+    assert next(chosen_rows(replace(job, dataset=other))) == chosen
+
+
+def test_other_methods_get_the_probes_rows_and_fewer_are_a_prefix(plan, probe, small_bert, spec):
+    own = internal_rows(plan(f"{spec} method=probe model.name={small_bert} {ACTIVE}"))
+    handed = plan(f"{spec} method=tfidf chooser.model={small_bert} {ACTIVE} n_internal=3 device=cpu")
+    assert internal_rows(handed) == [rows[:3] for rows in own]
+    assert own != internal_rows(plan(f"{spec} method=tfidf scenario=intra_cross n_internal=8"))
+    remove(feature_cache().path)
+    assert estimate([handed]).seconds == 0
+    assert internal_rows(handed) == [rows[:3] for rows in own]
+    assert len(feature_cache()) == 0
+
+
+@pytest.mark.parametrize("batch", [1, 10])
+def test_chosen_labels_teach_more_than_random_ones(plan, probe, batch):
+    common = f"{probe} task=security scenario=intra_cross n_train=30 n_internal=30"
+    chosen, drawn = (
+        run_job(plan(f"{common} {select}"))["targets"]["security"]["macro_f1"]
+        for select in (f"select=active select_batch={batch}", "select=random")
+    )
+    assert chosen > drawn + 0.03
+
+
+@pytest.mark.parametrize("task", ["functional_quality", "nfr_subclass", "nfr_multilabel"])
+def test_tasks_of_many_classes_or_targets_without_outside_rows(plan, probe, task):
+    job = plan(f"{probe} task={task} scenario=intra select=active n_internal=12 select_batch=5")
+    assert [len(rows) for rows in internal_rows(job)] == [12] * 4
+    assert {row["target"] for row in read_table(job.folder.predictions)} == set(job.dataset.task.classes)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("scenario=intra_cross select=active", "select=active needs n_internal"),
+        ("scenario=cross select=active", "select would have no effect"),
+        ("scenario=intra n_internal=5 select_batch=2", "select_batch would have no effect"),
+        (f"{ACTIVE} chooser.embedder=any", r"chooser\.embedder would have no effect"),
+        ("method.question=Why method.definitions=simple", r"method\.definitions would have no effect"),
+        ("method.external_noise=0", r"method\.external_noise=0"),
+    ],
+)
+def test_refusals(plan, probe, line, message):
+    with pytest.raises(UserError, match=message):
+        plan(f"{probe} {line}")
+
+
+def test_too_many_rows_are_refused_before_any_is_read(plan, small_bert, monkeypatch):
+    monkeypatch.setattr("reqclass.methods.probe.MOST_ROWS", 100)
+    with pytest.raises(UserError, match="at most 100 rows, not 360"):
+        estimate([plan(f"method=probe model.name={small_bert}")])
+    assert len(feature_cache()) == 0
+
+
+def test_features_are_estimated_and_computed_once_for_all_seeds(plan, small_bert, spec):
+    jobs = [plan(f"{spec} method=probe model.name={small_bert} seed={seed}") for seed in (0, 1)]
+    one, both = estimate(jobs[:1]).seconds, estimate(jobs).seconds
+    run_job(jobs[0])
+    assert estimate(jobs[1:]).seconds == pytest.approx(both - one)
+    assert both - one < one
+    run_job(jobs[1])
+    assert len(feature_cache()) == 2 * len(jobs[0].dataset.rows)
+
+
+def test_a_custom_question_holds_the_classes_and_their_definitions(plan, probe, write_csv, tmp_path):
+    path = write_csv([(f"row {n}", ["$pay", "ship"][n % 2], "p") for n in range(12)])
+    (tmp_path / "own.yaml").write_text("$pay: Invoices and refunds.\nship: Parcels.\n")
+    line = f"{probe} dataset=file dataset.path={path}"
+    bare, defined = plan(line), plan(f"{line} method.definitions=own.yaml")
+    assert "$pay or ship" in bare.method("label").sources[0].question
+    assert "$pay (Invoices and refunds) or ship (Parcels)" in defined.method("label").sources[0].question
+    (tmp_path / "own.yaml").write_text("$pay: Invoices.\nship: Parcels.\n")
+    assert plan(f"{line} method.definitions=own.yaml").folder.path != defined.folder.path
+
+
+def test_a_saved_probe_finds_its_model_and_refuses_another(plan, small_bert, minilm, spec, tmp_path):
+    shutil.copytree(small_bert, tmp_path / "model")
+    trained = plan(f"{spec} method=probe model.name=model scenario=holdout")
+    scores = run_job(trained)["targets"]
+    (tmp_path / "model").rename(tmp_path / "moved")
+    line = f"{spec} classifier={trained.folder.classifier} rows=test"
+    saved = plan(f"{line} model.name=moved", "evaluate")
+    assert run_job(saved)["targets"] == scores
+    with pytest.raises(UserError, match="cannot learn more"):
+        saved.method("label").continue_on([Example("Log in.", "functional")], 0)
+    with pytest.raises(UserError, match="not the model that the classifier was made with"):
+        plan(f"{line} model.name={minilm.folder}", "evaluate").method("label")
