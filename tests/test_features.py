@@ -9,8 +9,9 @@ from torch.nn.functional import normalize
 
 from reqclass.errors import UserError
 from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.encoder import Encoder
 from reqclass.models.features.frame import Frame
-from reqclass.models.features.readers import Reader
+from reqclass.models.features.readers import YES
 from reqclass.models.features.source import FeatureSource
 from reqclass.models.hardware import Hardware
 from reqclass.models.pretrained import load_generator, load_tokenizer
@@ -41,6 +42,10 @@ def test_batched_features_are_the_plain_hidden_states(name):
             "question": normalize(tokens[row.text.stop :].mean(0), dim=0),
             "answer": upper.tensor_split(3)[0].mean(0),
         }
+        if name == T5:
+            words = load_tokenizer(folder).convert_tokens_to_ids(["▁yes", "▁Yes", "▁no", "▁No"])
+            yes, no = output.logits[0, 0, words].softmax(0).view(2, 2).sum(1)
+            expected[YES] = (yes / no).log()[None]
         for part, vector in expected.items():
             np.testing.assert_allclose(vectors[part][at, : len(vector)], vector, atol=1e-4)
 
@@ -65,12 +70,12 @@ def test_a_question_that_fills_the_window_is_refused():
 def test_bf16_stays_close_to_fp32():
     exact = source(T5).vectors(TEXTS[:1])
     rounded = replace(source(T5), hardware=Hardware(precision="bf16")).vectors(TEXTS[:1])
-    assert all(0 < np.abs(rounded[part] - exact[part]).max() < 0.02 for part in exact)
+    assert all(0 < np.abs(rounded[part] - exact[part]).max() < 0.02 for part in exact.keys() - {YES})
 
 
 def test_a_text_is_read_once_for_each_question_and_again_if_its_record_is_damaged(small_bert, monkeypatch):
-    read, real = [], Reader.__call__
-    monkeypatch.setattr(Reader, "__call__", lambda self, rows: read.extend(rows) or real(self, rows))
+    read, real = [], Encoder.vectors
+    monkeypatch.setattr(Encoder, "vectors", lambda self, rows: read.extend(rows) or real(self, rows))
     assert len(source(small_bert).missing_seconds(TEXTS * 2)) == 3
     first = source(small_bert).vectors(TEXTS * 2)["text"]
     np.testing.assert_array_equal(source(small_bert).vectors(TEXTS[::-1])["text"], first[2::-1])

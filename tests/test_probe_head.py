@@ -1,5 +1,7 @@
 """The Gaussian process against the textbook formulas, on made-up features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -23,7 +25,9 @@ def made_up(n_rows, seed, n_classes=3, projects=(1, 2, 3), flipped=0.0):
     classes = states[:, :n_classes].argmax(1)
     classes = np.where(generator.random(n_rows) < flipped, (classes + 1) % n_classes, classes)
     words = count_words([f"w{a} w{b}" for a, b in generator.integers(30, size=(n_rows, 2))])
-    raw = Points(states, words, generator.choice(projects, n_rows))
+    raw = Points(
+        states, words, class_codes([0], n_classes) * states[:, -1:] / 20, generator.choice(projects, n_rows)
+    )
     return raw, class_codes(classes.tolist(), n_classes)
 
 
@@ -32,10 +36,14 @@ def placed(*arguments, **options):
     return Space.of(made_up(50, 0)[0], LAYOUT).place(raw), codes
 
 
-def textbook(points, codes, asked):
-    covariance = KERNEL.covariance(points, points) + np.diag(KERNEL.noise(points))
+def textbook(points, codes, asked, noise=None):
+    noise = KERNEL.noise(points, codes) if noise is None else noise
+    covariance = KERNEL.covariance(points, points) + np.diag(noise)
     gain = np.linalg.solve(covariance, KERNEL.covariance(points, asked)).T
-    return gain @ codes, KERNEL.covariance(asked, asked) - gain @ KERNEL.covariance(points, asked)
+    prior = points.leanings * (points.projects == OWN)[:, None]
+    return asked.leanings + gain @ (codes - prior), KERNEL.covariance(
+        asked, asked
+    ) - gain @ KERNEL.covariance(points, asked)
 
 
 @given(seeds, st.integers(1, 30), st.lists(st.integers(1, 4), max_size=3))
@@ -67,7 +75,9 @@ def test_held_out_scores_are_those_of_a_fit_without_the_project_or_the_own_row()
     scores = Process.fit(KERNEL, points, codes).held_out_scores()
     for row, project in enumerate(points.projects):
         kept = np.flatnonzero(np.arange(40) != row if project == OWN else points.projects != project)
-        expected, _ = textbook(points[kept], codes[kept], points[row : row + 1])
+        expected, _ = textbook(
+            points[kept], codes[kept], points[row : row + 1], KERNEL.noise(points, codes)[kept]
+        )
         np.testing.assert_allclose(scores[row], expected[0], atol=1e-4)
 
 
@@ -84,10 +94,19 @@ def test_a_belief_learns_a_batch_as_the_process_would(seed, batch):
     np.testing.assert_allclose(belief.scores, taught.scorer(candidates), atol=1e-4)
 
 
+def test_outside_classes_get_the_same_say():
+    points, _ = placed(5, 0)
+    noise = KERNEL.noise(
+        replace(points, projects=np.array([1, 1, 2, 2, OWN])), class_codes([0, 0, 0, 1, 1], 3)
+    )
+    assert sum(1 / noise[:3]) == pytest.approx(1 / noise[3])
+    assert noise[4] == KERNEL.internal_noise
+
+
 def test_an_own_label_outweighs_three_outside_ones():
-    point, _ = placed(1, 0, projects=[OWN])
+    point, _ = placed(1, 0, n_classes=2, projects=[OWN])
     copies = point + point + point + point
-    labelled = Points(copies.states, copies.words, np.array([1, 2, 3, OWN]))
+    labelled = replace(copies, projects=np.array([1, 2, 3, OWN]))
     assert Process.fit(KERNEL, labelled, class_codes([0, 0, 0, 1], 2)).scorer(point).argmax() == 1
 
 

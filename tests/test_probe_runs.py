@@ -145,6 +145,20 @@ def test_features_are_estimated_and_computed_once_for_all_seeds(plan, small_bert
     assert len(feature_cache()) == 2 * len(jobs[0].dataset.rows)
 
 
+def test_the_models_own_answer_leans_the_probe_towards_its_class(plan):
+    texts, examples = (
+        ["Passwords are encrypted.", "Buttons are blue."],
+        [Example("Log in.", "security", project="p")],
+    )
+    line = "method=probe task=security model.name=google/flan-t5-small method.embedder=null"
+    heard, unheard = (
+        plan(f"{line} method.answer_weight={weight}").method("security").fit(examples, 0).predict_proba(texts)
+        for weight in (1, 0)
+    )
+    shift = np.log(heard / unheard) @ [1, -1]
+    assert shift[0] > shift[1] + 0.1
+
+
 def test_a_custom_question_holds_the_classes_and_their_definitions(plan, probe, write_csv, tmp_path):
     path = write_csv([(f"row {n}", ["$pay", "ship"][n % 2], "p") for n in range(12)])
     (tmp_path / "own.yaml").write_text("$pay: Invoices and refunds.\nship: Parcels.\n")

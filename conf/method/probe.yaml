@@ -11,6 +11,7 @@ method:
   max_length: 160  # tokens of a requirement
   embedder: sentence-transformers/all-MiniLM-L6-v2  # reads the text without a question; or null
   embedder_weight: 0.1  # beside 1 for the model
+  answer_weight: 0.3  # of the model's own yes or no, beside 1 for a label
   # Variances, for labels of +1 and -1.
   shared_weight: 2  # of the rule that all projects share
   project_weight: 0.6  # of a project's own rule

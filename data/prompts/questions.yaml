@@ -1,7 +1,11 @@
-# What the probe asks, by task. A task's targets share the answers, and each question costs a pass of the model.
+# What the probe asks, by task. A task's targets share the questions, and each costs a pass of the model.
 fr_nfr:
-  - &topic "What is it about: a feature, security, performance, usability, reliability or a constraint?"
-security: [*topic]
+  - &topic
+    text: "What is it about: a feature, security, performance, usability, reliability or a constraint?"
+security:
+  - *topic
+  - text: Is this requirement related to security? Yes or no?
+    yes_means: security
 functional_quality: [*topic]
 nfr_subclass: [*topic]
 nfr_top4: [*topic]

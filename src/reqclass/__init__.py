@@ -6,3 +6,4 @@ import os
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["VLLM_NO_USAGE_STATS"] = "1"
+os.environ.setdefault("USE_HUB_KERNELS", "0")  # or transformers fetches and runs compiled code from the hub

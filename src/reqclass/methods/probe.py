@@ -4,6 +4,7 @@ import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self
 
@@ -19,9 +20,10 @@ from reqclass.methods.probing.belief import Belief
 from reqclass.methods.probing.head import Head, Predictor
 from reqclass.methods.probing.kernel import Kernel, Matrix
 from reqclass.methods.probing.process import ROWS_AT_ONCE, class_codes
-from reqclass.methods.probing.questions import questions_for
+from reqclass.methods.probing.questions import Question, questions_for
 from reqclass.methods.probing.space import OWN, Layout, Points, Space, count_words
 from reqclass.models.checkpoint import Checkpoint, find_checkpoint
+from reqclass.models.features.readers import YES
 from reqclass.models.features.source import FeatureSource
 from reqclass.storage import read_json, write_json
 
@@ -34,6 +36,7 @@ class ProbeSettings(Kernel):
     max_length: int = Field(ge=1)
     embedder: str | None
     embedder_weight: float = Field(gt=0)
+    answer_weight: float = Field(ge=0)
 
 
 class Probe(Method[ProbeSettings]):
@@ -86,7 +89,8 @@ class Probe(Method[ProbeSettings]):
         models = stored["models"]
         model = self.setup.checkpoint or find_checkpoint(models[0]["name"], models[0]["revision"])
         embedder = [self._find_embedder(each["revision"]) for each in models[1:]]
-        loaded._questions, loaded._checkpoints = stored["questions"], [model, *embedder]
+        loaded._questions = [Question(*each) for each in stored["questions"]]
+        loaded._checkpoints = [model, *embedder]
         for found, made_with in zip(loaded._checkpoints, models, strict=True):
             if found.revision != made_with["revision"]:
                 raise UserError(
@@ -100,7 +104,7 @@ class Probe(Method[ProbeSettings]):
     @cached_property
     def sources(self) -> Sequence[FeatureSource]:
         model, *embedder = self._checkpoints
-        asked = [*((model, question) for question in self._questions), *((each, "") for each in embedder)]
+        asked = [*((model, each.text) for each in self._questions), *((each, "") for each in embedder)]
         together = frozenset(each.folder for each in self._checkpoints)
         return [
             FeatureSource(checkpoint, self.setup.hardware, question, self.settings.max_length, together)
@@ -111,8 +115,12 @@ class Probe(Method[ProbeSettings]):
         return [self._questions, [each.revision for each in self._checkpoints]]
 
     def ignored_keys(self) -> set[str]:
-        ignored = {"method.definitions"} if self.settings.question else set()
-        return ignored if self.settings.embedder else ignored | {"method.embedder_weight"}
+        used = {
+            "definitions": not self.settings.question,
+            "embedder_weight": self.settings.embedder,
+            "answer_weight": any(question.yes_means for question in self._questions),
+        }
+        return {f"method.{key}" for key, is_used in used.items() if not is_used}
 
     def fit_seconds(self, examples: Sequence[Example]) -> float:
         """Without the features, which the runner computes beforehand. Measured on a CPU."""
@@ -145,16 +153,18 @@ class Probe(Method[ProbeSettings]):
     def _read(self, texts: Sequence[str], observer: Observer) -> tuple[Points, Layout]:
         """The raw features, as texts of the own project."""
         parts: list[NDArray[np.float32]] = []
-        layout, asked = [], len(self._questions)
-        for at, source in enumerate(self.sources):
+        layout, asked, classes = [], len(self._questions), self.setup.classes
+        leanings = np.zeros((len(texts), len(classes)))
+        for at, (source, question) in enumerate(zip_longest(self.sources, self._questions)):
             stage = Stage(observer, min(at / asked, 1), min((at + 1) / asked, 1))  # the embedder is quick
-            vectors = source.vectors(texts, stage.progress).values()
-            weight = (
-                1 / asked / len(vectors) if source.question else self.settings.embedder_weight / len(vectors)
-            )
-            parts += vectors
-            layout += [(part.shape[1], weight) for part in vectors]
-        return Points(np.hstack(parts), count_words(texts), np.full(len(texts), OWN)), layout
+            vectors = source.vectors(texts, stage.progress)
+            if (odds := vectors.pop(YES, None)) is not None and question and question.yes_means:
+                code = class_codes([classes.index(question.yes_means)], len(classes))
+                leanings += self.settings.answer_weight * np.tanh(odds / 2) * code
+            weight = (1 / asked if question else self.settings.embedder_weight) / len(vectors)
+            parts += vectors.values()
+            layout += [(part.shape[1], weight) for part in vectors.values()]
+        return Points(np.hstack(parts), count_words(texts), leanings, np.full(len(texts), OWN)), layout
 
     def _find_embedder(self, revision: str | None = None) -> Checkpoint:
         return find_checkpoint(str(self.settings.embedder), revision, "method.embedder")
@@ -166,9 +176,9 @@ class Probe(Method[ProbeSettings]):
         return self._head
 
     @cached_property
-    def _questions(self) -> list[str]:
+    def _questions(self) -> list[Question]:
         if self.settings.question:
-            return [self.settings.question]
+            return [Question(self.settings.question)]
         return questions_for(self.setup.target, self.setup.classes, self.settings.definitions)
 
     @cached_property

@@ -53,11 +53,6 @@ def load_backbone(folder: Path) -> Any:
     return _load_weights(kind, folder, dtype=torch.float32, attn_implementation="eager")
 
 
-def load_body(folder: Path, dtype: torch.dtype) -> Any:
-    """The model without its vocabulary head; of T5, both halves."""
-    return _load_weights(AutoModel, folder, dtype=dtype)
-
-
 def writes_text(folder: Path) -> bool:
     """False of an encoder, and of the sentence encoders that are made from T5 or a decoder."""
     kinds = load_config(folder).architectures or ()

@@ -64,6 +64,13 @@ class PackedT5:
             )
             yield states
 
+    def final(self, last_layer: Tensor) -> Tensor:
+        """The states that the vocabulary head reads."""
+        states: Tensor = self._model.decoder.final_layer_norm(last_layer)
+        return (
+            states * self._model.config.d_model**-0.5 if self._model.config.scale_decoder_outputs else states
+        )
+
     def _attend(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
         query, key, value = (x.unflatten(-1, (self._heads, -1)).transpose(1, 2) for x in (query, key, value))
         mixed = functional.scaled_dot_product_attention(query, key, value, bias, scale=1)

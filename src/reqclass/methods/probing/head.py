@@ -71,13 +71,13 @@ class Head:
         raw, numbers = self.raw, np.array([self.seed, len(self.process.first)])
         arrays = {"layout": np.array(self.layout), "codes": self.process.codes, "numbers": numbers}
         words = {name: getattr(raw.words, name) for name in ("data", "indices", "indptr")}
-        return arrays | words | {"states": raw.states, "projects": raw.projects}
+        return arrays | words | {"states": raw.states, "leanings": raw.leanings, "projects": raw.projects}
 
     @classmethod
     def from_arrays(cls, kernel: Kernel, arrays: Arrays) -> "Head":
         codes, (seed, first) = arrays["codes"], arrays["numbers"].tolist()
         words = sparse.csr_matrix((arrays["data"], arrays["indices"], arrays["indptr"]), (len(codes), HASHES))
-        raw = Points(arrays["states"], words, arrays["projects"])
+        raw = Points(arrays["states"], words, arrays["leanings"], arrays["projects"])
         layout = [(int(width), weight) for width, weight in arrays["layout"].tolist()]
         head = cls.fit(kernel, layout, raw[:first], codes[:first], seed)
         return head.with_rows(raw[first:], codes[first:]) if first < len(raw) else head

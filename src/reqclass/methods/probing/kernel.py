@@ -2,6 +2,7 @@
 
 A label is the sum of a rule that all projects share, a rule of the text's own project, and noise. Outside
 projects have their own rules too, which keeps their habits and their jargon out of the shared one.
+The own project's rule starts from the model's answer, where that is worth hearing.
 """
 
 from dataclasses import dataclass
@@ -38,11 +39,16 @@ class Kernel(Settings):
             )
         return covariance
 
-    def noise(self, points: Points) -> NDArray[np.float64]:
-        return np.where(points.projects == OWN, self.internal_noise, self.external_noise)
+    def noise(self, points: Points, codes: Matrix) -> NDArray[np.float64]:
+        """Every class of the outside rows gets the same say: their shares are no guide to a new project's."""
+        outside, noise = points.projects != OWN, np.full(len(points), self.internal_noise)
+        if outside.any():
+            _, classes, sizes = np.unique(codes[outside].argmax(1), return_inverse=True, return_counts=True)
+            noise[outside] = self.external_noise * sizes[classes] / sizes.mean()
+        return noise
 
     def scorer(self, points: Points, weights: Matrix) -> "Scorer":
-        """The function `covariance(own texts, points) @ weights`."""
+        """The function `covariance(own texts, points) @ weights`, plus those texts' leanings."""
         own = points.projects == OWN
         hashes = np.unique(points.words[own].indices)
         return Scorer(
@@ -73,5 +79,5 @@ class Scorer:
     def __call__(self, points: Points) -> Matrix:
         """A row per text and a column per class."""
         by_states = likeness(points.states, self.states) @ self.state_weights
-        scores: Matrix = by_states + points.words[:, self.hashes] @ self.word_weights + self.offsets
-        return scores
+        scores: Matrix = by_states + points.words[:, self.hashes] @ self.word_weights
+        return scores + self.offsets + points.leanings

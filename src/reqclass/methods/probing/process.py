@@ -40,14 +40,14 @@ class Process:
         for start in range(0, len(points), ROWS_AT_ONCE):
             columns = slice(start, start + ROWS_AT_ONCE)
             covariance[start:, columns] = kernel.covariance(points[start:], points[columns])
-        covariance[np.diag_indices(len(points))] += kernel.noise(points)
+        covariance[np.diag_indices(len(points))] += kernel.noise(points, codes)
         factor = cholesky(covariance, lower=True, overwrite_a=True, check_finite=False)
         return cls(kernel, points, codes, factor, np.zeros((len(points), 0)), np.zeros((0, 0)))
 
     def with_rows(self, points: Points, codes: Matrix) -> Self:
         """The process that `fit` would give with these rows too, in time squared instead of cubed."""
         known, unexplained = self._split(points)
-        corner = cholesky(unexplained + np.diag(self.kernel.noise(points)), lower=True)
+        corner = cholesky(unexplained + np.diag(self.kernel.noise(points, codes)), lower=True)
         link, beside = np.split(known, [len(self.first)])
         return replace(
             self,
@@ -60,7 +60,7 @@ class Process:
     @cached_property
     def scorer(self) -> Scorer:
         """The posterior mean for texts of the own project."""
-        upper, lower = np.split(self._whitened(self.codes), [len(self.first)])
+        upper, lower = np.split(self._whitened(self._surprises), [len(self.first)])
         lower = _solve(self.added, lower, "T")
         weights = np.vstack([_solve(self.first, upper - self.link @ lower, "T"), lower])
         return self.kernel.scorer(self.points, weights)
@@ -71,14 +71,21 @@ class Process:
 
     def held_out_scores(self) -> Matrix:
         """Each first row's mean without its project's labels; in the own project, without its own label."""
-        projects, codes = self.points.projects[: len(self.first)], self.codes[: len(self.first)]
+        points, surprises = self.points[: len(self.first)], self._surprises[: len(self.first)]
+        projects = points.projects
         inverse = cho_solve((self.first, True), np.eye(len(projects)), check_finite=False)
-        weights = inverse @ codes
+        weights = inverse @ surprises
         errors: Matrix = weights / inverse.diagonal()[:, None]
         for project in np.setdiff1d(projects, [OWN]):
             rows = np.flatnonzero(projects == project)
             errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], weights[rows])
-        return codes - errors
+        return surprises - errors + points.leanings
+
+    @property
+    def _surprises(self) -> Matrix:
+        """The codes less their prior mean."""
+        surprises: Matrix = self.codes - self.points.leanings * (self.points.projects == OWN)[:, None]
+        return surprises
 
     def _split(self, points: Points) -> tuple[Matrix, Matrix]:
         """What the rows so far explain of these, whitened, and the covariance that is left."""

@@ -1,7 +1,7 @@
 """Put texts into the space in which the probe compares them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,17 +23,22 @@ class Points:
 
     states: NDArray[np.float32]  # the models' vectors, end to end
     words: Any  # sparse, with a column per hashed word or word pair
+    leanings: NDArray[np.float64]  # by class: what the model's own answer suggests, on the labels' scale
     projects: NDArray[np.int64]
 
     def __len__(self) -> int:
         return len(self.projects)
 
     def __getitem__(self, rows: slice | NDArray[np.int64]) -> "Points":
-        return Points(self.states[rows], self.words[rows], self.projects[rows])
+        return Points(self.states[rows], self.words[rows], self.leanings[rows], self.projects[rows])
 
     def __add__(self, other: "Points") -> "Points":
-        words = sparse.vstack([self.words, other.words], format="csr")
-        return Points(np.vstack([self.states, other.states]), words, np.append(self.projects, other.projects))
+        return Points(
+            np.vstack([self.states, other.states]),
+            sparse.vstack([self.words, other.words], format="csr"),
+            np.vstack([self.leanings, other.leanings]),
+            np.append(self.projects, other.projects),
+        )
 
 
 def count_words(texts: Sequence[str]) -> Any:
@@ -64,4 +69,4 @@ class Space:
         states *= self.scale
         words = raw.words.copy()
         words.data = (1 + np.log(words.data)) * self.idf[words.indices]
-        return Points(normalize(states, copy=False), normalize(words, copy=False), raw.projects)
+        return replace(raw, states=normalize(states, copy=False), words=normalize(words, copy=False))

@@ -86,7 +86,7 @@ class FeatureSource:
         total, done = sum(len(row.tokens) for row in rows), 0
         for batch in by_length([row.tokens for row in rows], _TOKENS_AT_ONCE[self.hardware.device]):
             start = time.perf_counter()
-            parts = {name: part.numpy() for name, part in reader([rows[at] for at in batch]).items()}
+            parts = {name: part.cpu().numpy() for name, part in reader([rows[at] for at in batch]).items()}
             if not all(np.isfinite(part).all() for part in parts.values()):
                 raise UserError(f"The states of {self.checkpoint.name} are not finite. Set precision=fp32.")
             parts["seconds"] = np.full((len(batch), 1), (time.perf_counter() - start) / len(batch))

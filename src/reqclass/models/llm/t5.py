@@ -17,7 +17,4 @@ class T5Scorer:
     def token_scores(self, rows: Sequence[Tokens], tree: LabelTree) -> tuple[Tensor, int]:
         """Scores by (row, stem, token), and how many tokens of a row were shared."""
         *_, last = self._packed.decode(self._packed.encode(rows), tree.branch_tokens, tree.visible)
-        states = self._model.decoder.final_layer_norm(last)
-        if self._model.config.scale_decoder_outputs:
-            states = states * self._model.config.d_model**-0.5
-        return tree.token_scores(states, self._model.lm_head.weight), 0
+        return tree.token_scores(self._packed.final(last), self._model.lm_head.weight), 0
