@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test setup
 
 run: setup
-	$(BIN)/python train.py -m method=tfidf,head,norbert model=minilm
+	$(BIN)/python train.py method=probe
 
 test: setup
 	$(BIN)/ruff check .

@@ -15,6 +15,6 @@ method:
   # Variances, for labels of +1 and -1.
   shared_weight: 2  # of the rule that all projects share
   project_weight: 0.6  # of a project's own rule
-  word_weight: 2  # of its wording
-  external_noise: 0.3
+  word_weight: 1  # of its wording
+  external_noise: 1
   internal_noise: 0.15

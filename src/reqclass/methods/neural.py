@@ -94,7 +94,7 @@ class NeuralMethod(Method[N]):
         if not texts:
             return np.zeros((0, len(self.setup.classes)))
         vectors = self._encoder_for_inference().vectors(self._tokens(texts), observer.progress)
-        probabilities: Probabilities = self._logits(vectors).view(len(texts), -1).double().softmax(-1).numpy()
+        probabilities: Probabilities = self._logits(vectors).double().softmax(-1).numpy()
         return probabilities
 
     def save(self, folder: Path) -> None:

@@ -28,11 +28,14 @@ class PromptTuningSettings(FineTuneSettings):
         return self
 
 
-class _Verifier(Network):
-    """One output serves all classes: only the statement says which is meant."""
+def _own_outputs(logits: Tensor) -> Tensor:
+    """Each pair's output for its statement. With one output for all, a short training stays at chance."""
+    return logits.unflatten(0, (-1, logits.shape[1])).diagonal(dim1=1, dim2=2)
 
+
+class _Verifier(Network):
     def forward(self, rows: Sequence[Any]) -> Tensor:
-        return super().forward([pair for pairs in rows for pair in pairs]).view(len(rows), -1)
+        return _own_outputs(super().forward([pair for pairs in rows for pair in pairs]))
 
 
 class PromptTuning(FineTune[PromptTuningSettings]):
@@ -45,7 +48,10 @@ class PromptTuning(FineTune[PromptTuningSettings]):
         return self._tokenizer.count_truncated([f"{longest} {text}" for text in super()._prepared(texts)])
 
     def _new_network(self, folder: Path, pooling: Pooling) -> Network:
-        return _Verifier(self._new_encoder(folder, pooling), self.settings.dropout, 1)
+        return _Verifier(self._new_encoder(folder, pooling), self.settings.dropout, len(self.setup.classes))
+
+    def _logits(self, vectors: Tensor) -> Tensor:
+        return _own_outputs(super()._logits(vectors))
 
     def _loss(self, logits: Tensor, classes: Tensor) -> Tensor:
         holds = functional.one_hot(classes, logits.shape[1]).float()
