@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: run test setup
 
 run: setup
-	$(BIN)/python train.py method=probe
+	$(BIN)/python train.py -m method=probe model=flan_t5_base scenario=intra_cross select=active n_internal=0,20
 
 test: setup
 	$(BIN)/ruff check .

@@ -103,7 +103,9 @@ def test_reloading_changes_nothing(method, fitted, tmp_path_factory):
 
 def test_a_cached_fit_continues_like_a_fresh_one(method, fitted, tmp_path):
     fitted.save_for_continuing(tmp_path)
-    cached, fresh = (m.continue_on(EXAMPLES[:2], seed=2) for m in (method.load(tmp_path), fitted))
+    loaded = method.load(tmp_path)
+    cached, fresh = (m.continue_on(EXAMPLES[:2], seed=2) for m in (loaded, fitted))
+    np.testing.assert_array_equal(loaded.predict_proba(TEXTS), fitted.predict_proba(TEXTS))
     np.testing.assert_array_equal(cached.predict_proba(TEXTS), fresh.predict_proba(TEXTS))
 
 

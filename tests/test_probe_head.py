@@ -70,11 +70,12 @@ def test_a_covariance_built_in_blocks_is_whole(monkeypatch):
     np.testing.assert_allclose(scores, textbook(points, codes, asked)[0], atol=1e-4)
 
 
-def test_held_out_scores_are_those_of_a_fit_without_the_project_or_the_own_row():
+def test_held_out_scores_are_those_of_a_fit_without_the_group():
     points, codes = placed(40, 0, projects=(OWN, 1, 2))
-    scores = Process.fit(KERNEL, points, codes).held_out_scores()
-    for row, project in enumerate(points.projects):
-        kept = np.flatnonzero(np.arange(40) != row if project == OWN else points.projects != project)
+    groups = np.where(points.projects == OWN, -np.arange(40), points.projects)
+    scores = Process.fit(KERNEL, points, codes).held_out_scores(groups)
+    for row, group in enumerate(groups):
+        kept = np.flatnonzero(groups != group)
         expected, _ = textbook(
             points[kept], codes[kept], points[row : row + 1], KERNEL.noise(points, codes)[kept]
         )
@@ -121,11 +122,8 @@ def test_confidence_matches_accuracy_however_noisy_the_labels(n_classes, flipped
     assert probabilities.max(1).mean() == pytest.approx(accuracy, abs=0.05)
 
 
-@pytest.mark.parametrize(("n_first", "refits"), [(3, True), (120, False)])
-def test_only_a_head_of_few_rows_refits_and_either_is_stored_whole(n_first, refits):
-    first = Head.fit(KERNEL, LAYOUT, *made_up(n_first, 0), seed=0)
-    head = first.with_rows(*made_up(2, 1, projects=[OWN]))
-    assert (head.process.first is not first.process.first) == refits
-    asked, _ = made_up(5, 2, projects=[OWN])
-    stored = Head.from_arrays(KERNEL, head.to_arrays())
-    np.testing.assert_array_equal(stored.predictor(asked), head.predictor(asked))
+def test_copies_of_own_rows_do_not_make_the_head_surer():
+    raw, codes = made_up(150, 0, projects=[OWN], flipped=0.4)
+    once = Head.fit(KERNEL, LAYOUT, raw, codes, seed=0)
+    twice = Head.fit(KERNEL, LAYOUT, raw + raw, np.vstack([codes, codes]), seed=0)
+    assert twice.sharpness < 1.2 * once.sharpness

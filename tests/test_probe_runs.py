@@ -3,6 +3,7 @@
 import shutil
 from collections import defaultdict
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from reqclass.experiment.choosing import choose, chosen_rows
 from reqclass.experiment.estimate import estimate
 from reqclass.experiment.runner import run_job
 from reqclass.methods.contract import Chooser, Example
+from reqclass.methods.probing.process import Process
 from reqclass.models.shelf import feature_cache
 from reqclass.storage import remove
 
@@ -157,6 +159,25 @@ def test_the_models_own_answer_leans_the_probe_towards_its_class(plan):
     )
     shift = np.log(heard / unheard) @ [1, -1]
     assert shift[0] > shift[1] + 0.1
+
+
+@pytest.mark.parametrize(
+    ("n_first", "n_more", "refits"), [(120, 1, False), (120, 9, False), (9, 1, True), (120, 121, True)]
+)
+def test_new_labels_need_no_refit_unless_the_old_are_few(
+    plan, probe, monkeypatch, tmp_path, n_first, n_more, refits
+):
+    monkeypatch.setattr("reqclass.methods.probe.ROWS_AT_ONCE", 4)
+    job = plan(probe)
+    examples = [Example(row.text, row.labels["fr_nfr"], project=row.project) for row in job.dataset.rows]
+    fitted, own = job.method("fr_nfr").fit(examples[:n_first], 0), examples[-n_more:]
+    with mock.patch.object(Process, "fit", wraps=Process.fit) as fit:
+        continued = fitted.continue_on(own, 0)
+    assert fit.called == refits
+    texts, truth = [e.text for e in own], [fitted.setup.classes.index(e.label) for e in own]
+    assert continued.predict_proba(texts).argmax(1).tolist() == truth
+    continued.save_for_continuing(tmp_path)
+    np.testing.assert_array_equal(fitted.load(tmp_path).predict_proba(texts), continued.predict_proba(texts))
 
 
 def test_a_custom_question_holds_the_classes_and_their_definitions(plan, probe, write_csv, tmp_path):

@@ -1,5 +1,6 @@
 """Run train.py, optimize.py and evaluate.py under Hydra."""
 
+import gc
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -54,8 +55,12 @@ class CheckGrid(Callback):
 
 def _begin(script: str, requests: list[Request]) -> "Study":
     # These imports take seconds, which --help and a mistyped key should not wait for.
+    gc.disable()  # a fifth of that would go on searching modules for garbage
     from reqclass.app.study import JobStudy
     from reqclass.app.sweep_study import SweepStudy
+
+    gc.freeze()
+    gc.enable()
 
     global _study
     sweeps = {request.values.get("sweep") is not None for request in requests}

@@ -82,7 +82,12 @@ class JobStudy(Study):
         if not self._jobs[0].scenario:
             work = f"Scoring {count(sum(len(job.splits[0].ids('test')) for job in jobs), 'row')}"
         super().__init__(self._jobs, work, estimate(self._jobs))
-        if self._jobs[0].config["method"]["name"] == "norbert" and "method" not in requests[0].given:
+        first = self._jobs[0]
+        if (
+            first.scenario
+            and first.config["method"]["name"] == "norbert"
+            and "method" not in requests[0].given
+        ):
             say("This is NoRBERT, the published baseline. method=probe is faster and mostly more accurate.")
 
     def run(self, request: Request) -> None:
@@ -101,9 +106,7 @@ def _announce(jobs: Sequence[Job], work: str, expected: Estimate) -> None:
     where = " on {device} in {precision}".format_map(with_model[0]) if with_model else ""
     if not expected.seconds:
         say(f"{work}: already finished.")
-    elif jobs[0].classifier and not (
-        jobs[0].prompts or jobs[0].shares_features
-    ):  # saved weights are not loaded for an estimate
+    elif jobs[0].classifier and jobs[0].trains:  # saved weights are not loaded for an estimate
         say(f"{work}{where}.")
     else:
         say(f"{work}: about {duration(expected.seconds)}{where}.")

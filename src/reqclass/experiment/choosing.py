@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
-from reqclass.experiment.fitting import FoldGroup
+from reqclass.experiment.fitting import FoldGroup, fold_groups
 from reqclass.experiment.job import Job
 from reqclass.methods.contract import Chooser
+
+_SECONDS_PER_FOLD = 0.1  # for time estimates
 
 Annotator = Callable[[int], Mapping[str, str]]  # gives a candidate's class by target
 
@@ -32,21 +34,32 @@ def choose(choosers: Mapping[str, Chooser], annotate: Annotator, count: int, bat
 
 def chosen_rows(job: Job) -> Iterator[list[str]]:
     """Each fold's internal rows."""
-    assert job.chooser
     assert job.scenario
-    rows, targets = job.dataset.by_id, [target.name for target in job.dataset.task.targets]
-    for _, group in itertools.groupby(enumerate(job.splits), key=lambda numbered: numbered[1].outer):
-        folds, methods = list(group), {}
-        for target in targets:
-            method, shared = job.chooser(target), FoldGroup(job, target, folds)
-            methods[target] = method.fit(shared.outside, shared.outer_seed) if shared.outside else method
-        for _, split in folds:
-            candidates = [rows[row] for row in split.candidates]
-            texts = [row.text for row in candidates]
+    for _, targets in itertools.groupby(fold_groups(job), key=lambda group: group.folds):
+        groups = list(targets)
+        choosers = {group.target: _choosers(group) for group in groups}
+        for at, (_, split) in enumerate(groups[0].folds):
+            candidates = [job.dataset.by_id[row] for row in split.candidates]
             chosen = choose(
-                {target: method.chooser(texts) for target, method in methods.items()},
+                {target: by_fold[at] for target, by_fold in choosers.items()},
                 [row.labels for row in candidates].__getitem__,
                 len(split.ids("internal")),
                 job.scenario.select_batch,
             )
-            yield [candidates[at].id for at in chosen]
+            yield [candidates[position].id for position in chosen]
+
+
+def seconds_to_choose(job: Job) -> float:
+    if not job.chooser:
+        return 0
+    fits = sum(job.chooser(group.target).fit_seconds(group.outside) for group in fold_groups(job))
+    return fits + _SECONDS_PER_FOLD * len(job.splits) * len(job.dataset.task.targets)
+
+
+def _choosers(group: FoldGroup) -> list[Chooser]:
+    """For all inner folds at once, so that only one target's fit is in memory at a time."""
+    assert group.job.chooser
+    method, rows = group.job.chooser(group.target), group.job.dataset.by_id
+    if group.outside:
+        method = method.fit(group.outside, group.outer_seed)
+    return [method.chooser([rows[row].text for row in split.candidates]) for _, split in group.folds]

@@ -41,12 +41,11 @@ class FoldGroup:
         """Seconds and bill. Adds the shared fit to `counted`, so that a later job does not count it again."""
         seconds = sum(self._fit_seconds(split) + self._predict_seconds(split) for _, split in self.folds)
         fits = [] if self.job.continues else [self._own_examples(split) for _, split in self.folds]
-        prompts = self.job.prompts
-        if self.job.continues and (prompts or (self._key not in counted and self._key not in FitCache())):
+        if self.job.continues and not (self.job.trains and (self._key in counted or self._key in FitCache())):
             counted.add(self._key)
             seconds += self._method.fit_seconds(self.outside)
             fits = [self.outside]
-        if not prompts:
+        if not self.job.prompts:
             return seconds, {}
         return seconds, add_bills(self.test_bill(), *(self._method.fit_bill(rows) for rows in fits if rows))
 
@@ -91,9 +90,9 @@ class FoldGroup:
                 fitted.save(draft)
 
     def _shared_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
-        if not self.job.prompts:
+        if self.job.trains:
             return self._cached_fit(ledger)
-        # A prompt is found again from the cached answers. An earlier attempt may have booked those.
+        # An earlier attempt may have booked the answers from which a prompt is found again.
         return self._fit_outside(
             ledger if self.folds[0][0] == self._first_fold else replace(ledger, spent={})
         )
@@ -141,9 +140,9 @@ class FoldGroup:
     @cached_property
     def _key(self) -> str:
         """Covers all that the shared fit depends on, and nothing of the inner folds."""
-        keys = ("method", "model", "device", "precision", "oversample", "files", "versions")
+        keys = ("method", "model", "device", "precision", "oversample", "versions")
         settings = [self.job.config.get(key) for key in keys]
-        rows = [(example.text, example.label, example.project) for example in self.outside]
+        rows = [(example.text, example.label) for example in self.outside]
         return digest([settings, self._method.setup.classes, rows, self.outer_seed])
 
     def _seed(self, level: str, number: int) -> int:
@@ -174,12 +173,13 @@ class FoldGroup:
 
     def _predict_seconds(self, split: Split) -> float:
         texts = self._test_texts(split)
-        if self.job.classifier and not self.job.prompts and not self.job.shares_features:
+        if self.job.classifier and self.job.trains:
             return _SECONDS_PER_SAVED_ROW * len(texts)
         return self._method.predict_seconds(texts)
 
 
-def _groups(job: Job) -> Iterator[FoldGroup]:
+def fold_groups(job: Job) -> Iterator[FoldGroup]:
+    """By project fold, then by target."""
     for _, group in itertools.groupby(enumerate(job.splits), key=lambda numbered: numbered[1].outer):
         folds = list(group)
         yield from (FoldGroup(job, target.name, folds) for target in job.dataset.task.targets)
@@ -190,7 +190,7 @@ def _allowance(job: Job) -> float:
     budget = job.prompted.budget
     if not job.searches or budget.limit == float("inf"):
         return float("inf")
-    groups = list(_groups(job))
+    groups = list(fold_groups(job))
     reserved = budget.cost(add_bills(*(group.test_bill() for group in groups)))
     if reserved >= budget.limit:
         raise UserError(
@@ -202,7 +202,7 @@ def _allowance(job: Job) -> float:
 
 def unfinished(job: Job) -> Iterator[FoldGroup]:
     allowance = _allowance(job)
-    for group in _groups(job):
+    for group in fold_groups(job):
         if left := [
             (fold, split) for fold, split in group.folds if not _is_finished(job, fold, group.target)
         ]:

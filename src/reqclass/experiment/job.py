@@ -55,6 +55,11 @@ class Job:
         return method_type(self.config["method"]).shares_features
 
     @property
+    def trains(self) -> bool:
+        """False if a fit is quickly made again from cached answers or features."""
+        return not (self.prompts or self.shares_features)
+
+    @property
     def prompts(self) -> bool:
         return bool(self.prompted.backends)
 
@@ -74,7 +79,13 @@ class Job:
 @cache
 def _versions() -> dict[str, str]:
     """With a hash of the code that fits, so that editing a method in a checkout never meets old results."""
-    patterns = ["methods/**/*.py", "models/**/*.py", "scenarios/sampling.py", "experiment/choosing.py"]
+    patterns = [
+        "methods/**/*.py",
+        "models/**/*.py",
+        "scenarios/sampling.py",
+        "experiment/choosing.py",
+        "experiment/fitting.py",
+    ]
     code = hash_files(Path(__file__).parents[1], patterns)
     return {library: version(library) for library in _LIBRARIES} | {"method_code": code[:12]}
 

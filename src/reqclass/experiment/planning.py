@@ -90,22 +90,25 @@ def _plan_training(request: Request, asked: Training) -> Job:
         uses_per_text=len(dataset.task.targets) * _uses_per_row(splits),
         continues=scenario.continues,
     )
-    chooser = None
-    if scenario.chooses and not method_type(asked.method).chooses:
-        chooser, config["chooser"] = _plan_chooser(asked, dataset)
+    chooser, chooser_keys = None, {key for key in request.given if key.startswith("chooser")}
+    if scenario.chooses and method_type(asked.method).chooses:
+        chooser, _ = _plan_chooser(asked.method, resources, dataset)
+    elif scenario.chooses:
+        chooser, config["chooser"] = _plan_chooser(*default_chooser(asked), dataset)
         resources.keys_used |= HARDWARE_KEYS
-    else:
-        ignored |= {key for key in request.given if key.startswith("chooser")}
+    if "chooser" not in config:
+        ignored |= chooser_keys
     job = _method_job(request, resources, asked.method, dataset, splits, config, [scenario.name, *words])
-    chooser = chooser or (job.method if scenario.chooses else None)
     return replace(job, scenario=scenario, chooser=chooser, unused=job.unused | (request.given & ignored))
 
 
-def _plan_chooser(asked: Training, dataset: Dataset) -> tuple[Callable[[str], Method[Any]], dict[str, Any]]:
-    """The chooser for each target, and all that its choices depend on."""
-    method, resources = default_chooser(asked)
+def _plan_chooser(
+    method: dict[str, Any], resources: Resources, dataset: Dataset
+) -> tuple[Callable[[str], Method[Any]], dict[str, Any]]:
+    """The chooser for each target, and all that its choices depend on. `oversample` is not among that."""
     choosers = {
-        t.name: build_method(method, resources.setup_for(dataset, t.name)) for t in dataset.task.targets
+        t.name: build_method(method, replace(resources.setup_for(dataset, t.name), oversample=False))
+        for t in dataset.task.targets
     }
     files = digest([each.file_contents() for each in choosers.values()])[:12]
     return choosers.__getitem__, {**method, **resources.config, "files": files}

@@ -31,14 +31,14 @@ def run_job(
     parent: str | None = None,
 ) -> dict[str, Any]:
     """Returns the contents of metrics.json. `parent` is an MLflow run to stand under."""
+    if not job.prompts:
+        unload()  # an earlier job's language models
     # In MLflow, scores on a sweep's selection rows would pass for test scores.
     tracking = nullcontext(Tracker()) if "selection" in job.config else tracked(job.config, parent)
     with job.folder.claimed(job.config), tracking as tracker:
         ledger = Ledger(job.folder, job.prompted.budget, advance, show_step)
         with explaining_lack_of_memory():
             job, preparing_seconds = prepare(job, ledger)
-        if not job.prompts:
-            unload()  # the features' models, or an earlier job's language models
         job.folder.write_splits(job.dataset, job.splits)
         results = {
             (fold, target.name): result

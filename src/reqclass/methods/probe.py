@@ -1,12 +1,12 @@
 """A Gaussian process on what frozen models compute when they are asked the task's question."""
 
 import copy
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, replace
 from functools import cached_property
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,8 @@ from reqclass.models.features.source import FeatureSource
 from reqclass.storage import read_json, write_json
 
 MOST_ROWS = 25_000  # the covariance of so many takes 5 GB
+_SETTLED_ROWS = 100  # fewer give statistics that are not worth keeping, and a refit takes no longer
+T = TypeVar("T")
 
 
 class ProbeSettings(Kernel):
@@ -44,25 +46,24 @@ class Probe(Method[ProbeSettings]):
     shares_features = True
     chooses = True
 
-    _head: Head | None = None
     _predictor: Predictor
+    # For learning more. A saved probe has none of these.
+    _head: Head | None = None
+    _rows: list[Example]
+    _seed: int
 
     def fit(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
-        raw, layout, codes = self._labelled(examples, seed, observer, already=0)
-        return self._with(Head.fit(self.settings, layout, raw, codes, seed))
+        return self._refitted(self._as_trained_on(examples, seed), seed, observer)
 
     def continue_on(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
-        head, own = self._learning_head, [replace(example, project=None) for example in examples]
-        raw, _, codes = self._labelled(own, seed, observer, already=len(head.raw))
-        return self._with(head.with_rows(raw, codes))
+        own = [replace(example, project=None) for example in self._as_trained_on(examples, seed)]
+        if len(self._learning_head.process.points) < max(_SETTLED_ROWS, len(own)):
+            return self._refitted(self._rows + own, seed, observer)
+        return self._extended(own, observer)
 
     def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
-        probabilities = np.zeros((len(texts), len(self.setup.classes)))
-        for start in range(0, len(texts), ROWS_AT_ONCE):
-            end = min(start + ROWS_AT_ONCE, len(texts))
-            raw, _ = self._read(texts[start:end], Stage(observer, start / len(texts), end / len(texts)))
-            probabilities[start:end] = self._predictor(raw)
-        return probabilities
+        blocks = [self._predictor(self._read(some, stage)[0]) for some, stage in _in_blocks(texts, observer)]
+        return np.vstack([np.zeros((0, len(self.setup.classes))), *blocks])
 
     def chooser(self, texts: Sequence[str]) -> Chooser:
         raw, layout = self._read(texts, UNOBSERVED)
@@ -71,8 +72,7 @@ class Probe(Method[ProbeSettings]):
             scores, covariance = process.scorer(points), process.covariance(points)
         else:  # with no label yet, the candidates supply the statistics
             points = Space.of(raw, layout).place(raw)
-            scores = np.zeros((len(texts), len(self.setup.classes)))
-            covariance = self.settings.covariance(points, points)
+            scores, covariance = points.leanings, self.settings.covariance(points, points)
         return Belief(self.setup.classes, scores, covariance, self.settings.internal_noise)
 
     def save(self, folder: Path) -> None:
@@ -82,7 +82,8 @@ class Probe(Method[ProbeSettings]):
 
     def save_for_continuing(self, folder: Path) -> None:
         self.save(folder)
-        save_file(self._learning_head.to_arrays(), folder / "rows.safetensors")
+        first, rows = len(self._learning_head.process.first), [astuple(row) for row in self._rows]
+        write_json(folder / "rows.json", {"seed": self._seed, "first": rows[:first], "added": rows[first:]})
 
     def load(self, folder: Path) -> Self:
         stored, loaded = read_json(folder / "probe.json"), type(self)(self.settings, self.setup)
@@ -96,8 +97,10 @@ class Probe(Method[ProbeSettings]):
                 raise UserError(
                     f"{found.name} is not the model that the classifier was made with, or it has changed."
                 )
-        if (folder / "rows.safetensors").exists():
-            return loaded._with(Head.from_arrays(self.settings, load_file(folder / "rows.safetensors")))
+        if (folder / "rows.json").exists():
+            rows = read_json(folder / "rows.json")
+            first, added = ([Example(*row) for row in rows[part]] for part in ("first", "added"))
+            return loaded._refitted(first, rows["seed"])._extended(added)
         loaded._predictor = Predictor.from_arrays(load_file(folder / "probe.safetensors"))
         return loaded
 
@@ -134,21 +137,27 @@ class Probe(Method[ProbeSettings]):
     def count_truncated(self, texts: Sequence[str]) -> int:
         return self.sources[0].count_truncated(texts)
 
-    def _with(self, head: Head) -> Self:
-        fitted = copy.copy(self)
-        fitted._head, fitted._predictor = head, head.predictor
-        return fitted
-
-    def _labelled(
-        self, examples: Sequence[Example], seed: int, observer: Observer, already: int
-    ) -> tuple[Points, Layout, Matrix]:
-        rows = self._as_trained_on(examples, seed)
-        _check_size(already + len(rows))
+    def _refitted(self, rows: list[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
+        _check_size(len(rows))
         raw, layout = self._read([row.text for row in rows], observer)
         numbers: dict[str | None, int] = {None: OWN}
-        projects = np.array([numbers.setdefault(row.project, len(numbers)) for row in rows])
-        codes = class_codes(self._class_numbers(rows), len(self.setup.classes))
-        return replace(raw, projects=projects), layout, codes
+        raw = replace(raw, projects=np.array([numbers.setdefault(row.project, len(numbers)) for row in rows]))
+        return self._with(Head.fit(self.settings, layout, raw, self._codes(rows), seed), rows, seed)
+
+    def _extended(self, own: list[Example], observer: Observer = UNOBSERVED) -> Self:
+        _check_size(len(self._rows) + len(own))
+        head = self._learning_head
+        for some, stage in _in_blocks(own, observer):
+            head = head.with_rows(self._read([row.text for row in some], stage)[0], self._codes(some))
+        return self._with(head, self._rows + own, self._seed)
+
+    def _with(self, head: Head, rows: list[Example], seed: int) -> Self:
+        fitted = copy.copy(self)
+        fitted._head, fitted._predictor, fitted._rows, fitted._seed = head, head.predictor, rows, seed
+        return fitted
+
+    def _codes(self, rows: Sequence[Example]) -> Matrix:
+        return class_codes(self._class_numbers(rows), len(self.setup.classes))
 
     def _read(self, texts: Sequence[str], observer: Observer) -> tuple[Points, Layout]:
         """The raw features, as texts of the own project."""
@@ -186,6 +195,12 @@ class Probe(Method[ProbeSettings]):
         """The model, then any embedder."""
         assert self.setup.checkpoint, "only a loaded classifier does without one"
         return [self.setup.checkpoint, *([self._find_embedder()] if self.settings.embedder else [])]
+
+
+def _in_blocks(rows: Sequence[T], observer: Observer) -> Iterator[tuple[Sequence[T], Observer]]:
+    for start in range(0, len(rows), ROWS_AT_ONCE):
+        end = min(start + ROWS_AT_ONCE, len(rows))
+        yield rows[start:end], Stage(observer, start / len(rows), end / len(rows))
 
 
 def _check_size(rows: int) -> None:

@@ -30,7 +30,7 @@ class PromptTuningSettings(FineTuneSettings):
 
 def _own_outputs(logits: Tensor) -> Tensor:
     """Each pair's output for its statement. With one output for all, a short training stays at chance."""
-    return logits.unflatten(0, (-1, logits.shape[1])).diagonal(dim1=1, dim2=2)
+    return logits.view(-1, logits.shape[1], logits.shape[1]).diagonal(dim1=1, dim2=2)
 
 
 class _Verifier(Network):

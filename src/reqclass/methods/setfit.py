@@ -74,7 +74,7 @@ class SetFit(NeuralMethod[SetFitSettings]):
 
     def load(self, folder: Path) -> Self:
         loaded = super().load(folder)
-        loaded.network.requires_grad_(False)
+        loaded.network.encoder.requires_grad_(False)
         loaded._rows = load_file(folder / _ROWS) if (folder / _ROWS).exists() else None
         return loaded
 

@@ -7,15 +7,9 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import transformers  # its models load when first named, which takes seconds
 from safetensors import SafetensorError
-from transformers import (
-    AutoConfig,
-    AutoModel,
-    AutoModelForCausalLM,
-    AutoModelForSeq2SeqLM,
-    AutoTokenizer,
-    T5EncoderModel,
-)
+from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 from reqclass.errors import UserError
 from reqclass.models.packing import Tokens
@@ -49,7 +43,7 @@ def load_tokenizer(folder: Path) -> Any:
 
 def load_backbone(folder: Path) -> Any:
     """The model without its task head; of T5, the encoder."""
-    kind = T5EncoderModel if load_config(folder).model_type == "t5" else AutoModel
+    kind = transformers.T5EncoderModel if load_config(folder).model_type == "t5" else AutoModel
     return _load_weights(kind, folder, dtype=torch.float32, attn_implementation="eager")
 
 
@@ -79,7 +73,8 @@ def matrix_weights(folder: Path) -> int:
     """How many weights each token is multiplied with, found without reading them."""
     with _loading(folder), torch.device("meta"):
         config = load_config(folder)
-        model = T5EncoderModel(config) if config.model_type == "t5" else AutoModel.from_config(config)
+        build = transformers.T5EncoderModel if config.model_type == "t5" else AutoModel.from_config
+        model = build(config)
     return sum(w.numel() for w in model.parameters()) - int(model.get_input_embeddings().weight.numel())
 
 

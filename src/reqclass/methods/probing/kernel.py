@@ -68,7 +68,7 @@ def likeness(these: NDArray[np.float32], those: NDArray[np.float32]) -> NDArray[
 
 @dataclass(frozen=True)
 class Scorer:
-    """All that predicting needs. The words are summed over the rows, so that no text can be read back."""
+    """All that predicting needs. The rows' words are summed into one linear model."""
 
     states: NDArray[np.float32]
     state_weights: Matrix

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import cho_solve, cholesky, solve_triangular
 
 from reqclass.methods.probing.kernel import Kernel, Matrix, Scorer
@@ -69,17 +70,16 @@ class Process:
         """The posterior one."""
         return self._split(points)[1]
 
-    def held_out_scores(self) -> Matrix:
-        """Each first row's mean without its project's labels; in the own project, without its own label."""
-        points, surprises = self.points[: len(self.first)], self._surprises[: len(self.first)]
-        projects = points.projects
-        inverse = cho_solve((self.first, True), np.eye(len(projects)), check_finite=False)
-        weights = inverse @ surprises
+    def held_out_scores(self, groups: NDArray[np.int64]) -> Matrix:
+        """Of a process without added rows: each row's mean, given the labels of the other groups alone."""
+        inverse = cho_solve((self.first, True), np.eye(len(groups)), check_finite=False)
+        weights = inverse @ self._surprises
         errors: Matrix = weights / inverse.diagonal()[:, None]
-        for project in np.setdiff1d(projects, [OWN]):
-            rows = np.flatnonzero(projects == project)
+        numbers, sizes = np.unique(groups, return_counts=True)
+        for group in numbers[sizes > 1]:
+            rows = np.flatnonzero(groups == group)
             errors[rows] = np.linalg.solve(inverse[np.ix_(rows, rows)], weights[rows])
-        return surprises - errors + points.leanings
+        return self._surprises - errors + self.points.leanings
 
     @property
     def _surprises(self) -> Matrix:

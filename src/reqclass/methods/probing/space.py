@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 Layout = Sequence[tuple[int, float]]  # the width and the weight of each part of the states
 
 OWN = 0  # the number of the project whose texts are to be classified
-HASHES = 2**18
+_HASHES = 2**18
 _PRIOR_ROWS = 5  # few rows misjudge a dimension's spread, so it leans towards that of its part
 
 
@@ -42,7 +42,7 @@ class Points:
 
 
 def count_words(texts: Sequence[str]) -> Any:
-    hasher = HashingVectorizer(ngram_range=(1, 2), n_features=HASHES, alternate_sign=False, norm=None)
+    hasher = HashingVectorizer(ngram_range=(1, 2), n_features=_HASHES, alternate_sign=False, norm=None)
     return hasher.transform(texts)
 
 

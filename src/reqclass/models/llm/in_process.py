@@ -46,7 +46,7 @@ class ChatTokenizer:
         """The tokens before and after a user's words: the chat template's, or else the tokenizer's own."""
         first, second = (
             self(asking(word)) if self.tokenizer.chat_template else self.tokenizer(word)["input_ids"]
-            for word in ("a", "b")
+            for word in ("the", "of")  # whole tokens, with nothing in common
         )
         before, after = shared_length([first, second]), shared_length([first[::-1], second[::-1]])
         return first[:before], first[len(first) - after :]
