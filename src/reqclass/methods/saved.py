@@ -21,8 +21,8 @@ MANIFEST = "classifier.json"
 DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError)
 
 _WEIGHTS_NOTE = (
-    "The folder holds no requirement text. Its weights and fingerprints can still reveal what it was "
-    "trained on, so keep it as confidential as the data."
+    "The folder holds no requirement text. Its weights, vectors and fingerprints can still reveal what it "
+    "was trained on, so keep it as confidential as the data."
 )
 _PROMPT_NOTE = (
     "Each target's `prompt.json` holds the `messages` that were scored. To use them elsewhere, put a "
