@@ -49,6 +49,12 @@ def test_a_multirun_from_estimate_to_mlflow_ui(free_port):
     assert [each["info"]["status"] for each in runs] == ["FINISHED"] * 2
 
 
+def test_only_the_default_method_mentions_the_probe(small_bert):
+    command = *TRAIN, f"model.name={small_bert}", "dry_run=true"
+    assert run(*command).stdout.count("method=probe") == 1
+    assert "method=probe" not in run(*command, "method=norbert").stdout
+
+
 def ask(url, question):
     request = urllib.request.Request(url, json.dumps(question).encode(), {"Content-Type": "application/json"})
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))

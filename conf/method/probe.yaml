@@ -10,7 +10,7 @@ method:
   definitions: null  # simple, informed or a file, to build the question from
   max_length: 160  # tokens of a requirement
   embedder: sentence-transformers/all-MiniLM-L6-v2  # reads the text without a question; or null
-  embedder_weight: 0.1  # beside 1 for the model
+  embedder_weight: null  # beside 1 for the model; null: 0.1 for two classes, 0.4 for more
   answer_weight: 0.3  # of the model's own yes or no, beside 1 for a label
   # Variances, for labels of +1 and -1.
   shared_weight: 2  # of the rule that all projects share

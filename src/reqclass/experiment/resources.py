@@ -79,13 +79,12 @@ def saved_resources(request: Request, asked: Evaluation, classifier: SavedClassi
     if not model:
         return Resources(asked)
     hardware = choose_hardware(asked.device, asked.precision)
+    name = asked.model.name or model["name"]  # its folder may have moved, and servers have their own names
     if not made_with:
         config = {"model": model, **asdict(hardware)}
         if not method_type(classifier.manifest.method).shares_features:
             return Resources(asked, config, HARDWARE_KEYS, Setup((), hardware=hardware))
-        checkpoint = find_checkpoint(
-            asked.model.name or model["name"], model["revision"]
-        )  # it may have moved
+        checkpoint = find_checkpoint(name, model["revision"])
         return Resources(
             asked, config, HARDWARE_KEYS | {"model", "model.name"}, Setup((), checkpoint, hardware)
         )
@@ -100,7 +99,6 @@ def saved_resources(request: Request, asked: Evaluation, classifier: SavedClassi
         key: made_with[key] for key in inherited if key in made_with and f"backend.{key}" not in request.given
     }
     asked = asked.model_copy(update={"backend": asked.backend | backend})
-    name = asked.model.name or model["name"]  # its folder may have moved, and servers have their own names
     prompted = plan_models(asked, name, model["revision"], hardware, searches=False)
     if prompted.config["model"]["revision"] not in (model["revision"], "unknown"):
         raise UserError(f"{name} is not the model that the classifier was made with, or it has changed.")

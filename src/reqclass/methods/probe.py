@@ -4,13 +4,10 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import Field
 from safetensors.numpy import load_file, save_file
 
 from reqclass.errors import UserError
@@ -20,10 +17,8 @@ from reqclass.methods.probing.belief import Belief
 from reqclass.methods.probing.head import Head, Predictor
 from reqclass.methods.probing.kernel import Kernel, Matrix
 from reqclass.methods.probing.process import ROWS_AT_ONCE, class_codes
-from reqclass.methods.probing.questions import Question, questions_for
-from reqclass.methods.probing.space import OWN, Layout, Points, Space, count_words
-from reqclass.models.checkpoint import Checkpoint, find_checkpoint
-from reqclass.models.features.readers import YES
+from reqclass.methods.probing.reading import Reading, ReadingSettings
+from reqclass.methods.probing.space import OWN, Space
 from reqclass.models.features.source import FeatureSource
 from reqclass.storage import read_json, write_json
 
@@ -32,13 +27,8 @@ _SETTLED_ROWS = 100  # fewer give statistics that are not worth keeping, and a r
 T = TypeVar("T")
 
 
-class ProbeSettings(Kernel):
-    question: str | None = Field(min_length=1)
-    definitions: str | None
-    max_length: int = Field(ge=1)
-    embedder: str | None
-    embedder_weight: float = Field(gt=0)
-    answer_weight: float = Field(ge=0)
+class ProbeSettings(ReadingSettings, Kernel):
+    pass
 
 
 class Probe(Method[ProbeSettings]):
@@ -62,11 +52,13 @@ class Probe(Method[ProbeSettings]):
         return self._extended(own, observer)
 
     def predict_proba(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
-        blocks = [self._predictor(self._read(some, stage)[0]) for some, stage in _in_blocks(texts, observer)]
+        blocks = [
+            self._predictor(self._reading(some, stage)[0]) for some, stage in _in_blocks(texts, observer)
+        ]
         return np.vstack([np.zeros((0, len(self.setup.classes))), *blocks])
 
     def chooser(self, texts: Sequence[str]) -> Chooser:
-        raw, layout = self._read(texts, UNOBSERVED)
+        raw, layout = self._reading(texts)
         if hasattr(self, "_predictor"):
             points, process = self._predictor.space.place(raw), self._learning_head.process
             scores, covariance = process.scorer(points), process.covariance(points)
@@ -77,8 +69,7 @@ class Probe(Method[ProbeSettings]):
 
     def save(self, folder: Path) -> None:
         save_file(self._predictor.to_arrays(), folder / "probe.safetensors")
-        models = [{"name": each.name, "revision": each.revision} for each in self._checkpoints]
-        write_json(folder / "probe.json", {"questions": self._questions, "models": models})
+        write_json(folder / "probe.json", self._reading.description)
 
     def save_for_continuing(self, folder: Path) -> None:
         self.save(folder)
@@ -86,17 +77,8 @@ class Probe(Method[ProbeSettings]):
         write_json(folder / "rows.json", {"seed": self._seed, "first": rows[:first], "added": rows[first:]})
 
     def load(self, folder: Path) -> Self:
-        stored, loaded = read_json(folder / "probe.json"), type(self)(self.settings, self.setup)
-        models = stored["models"]
-        model = self.setup.checkpoint or find_checkpoint(models[0]["name"], models[0]["revision"])
-        embedder = [self._find_embedder(each["revision"]) for each in models[1:]]
-        loaded._questions = [Question(*each) for each in stored["questions"]]
-        loaded._checkpoints = [model, *embedder]
-        for found, made_with in zip(loaded._checkpoints, models, strict=True):
-            if found.revision != made_with["revision"]:
-                raise UserError(
-                    f"{found.name} is not the model that the classifier was made with, or it has changed."
-                )
+        loaded = copy.copy(self)
+        loaded._reading = Reading.as_described(self.settings, self.setup, read_json(folder / "probe.json"))
         if (folder / "rows.json").exists():
             rows = read_json(folder / "rows.json")
             first, added = ([Example(*row) for row in rows[part]] for part in ("first", "added"))
@@ -104,24 +86,18 @@ class Probe(Method[ProbeSettings]):
         loaded._predictor = Predictor.from_arrays(load_file(folder / "probe.safetensors"))
         return loaded
 
-    @cached_property
+    @property
     def sources(self) -> Sequence[FeatureSource]:
-        model, *embedder = self._checkpoints
-        asked = [*((model, each.text) for each in self._questions), *((each, "") for each in embedder)]
-        together = frozenset(each.folder for each in self._checkpoints)
-        return [
-            FeatureSource(checkpoint, self.setup.hardware, question, self.settings.max_length, together)
-            for checkpoint, question in asked
-        ]
+        return self._reading.sources
 
     def file_contents(self) -> Any:
-        return [self._questions, [each.revision for each in self._checkpoints]]
+        return self._reading.description
 
     def ignored_keys(self) -> set[str]:
         used = {
             "definitions": not self.settings.question,
             "embedder_weight": self.settings.embedder,
-            "answer_weight": any(question.yes_means for question in self._questions),
+            "answer_weight": any(question.yes_means for question in self._reading.questions),
         }
         return {f"method.{key}" for key, is_used in used.items() if not is_used}
 
@@ -139,7 +115,7 @@ class Probe(Method[ProbeSettings]):
 
     def _refitted(self, rows: list[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
         _check_size(len(rows))
-        raw, layout = self._read([row.text for row in rows], observer)
+        raw, layout = self._reading([row.text for row in rows], observer)
         numbers: dict[str | None, int] = {None: OWN}
         raw = replace(raw, projects=np.array([numbers.setdefault(row.project, len(numbers)) for row in rows]))
         return self._with(Head.fit(self.settings, layout, raw, self._codes(rows), seed), rows, seed)
@@ -148,7 +124,7 @@ class Probe(Method[ProbeSettings]):
         _check_size(len(self._rows) + len(own))
         head = self._learning_head
         for some, stage in _in_blocks(own, observer):
-            head = head.with_rows(self._read([row.text for row in some], stage)[0], self._codes(some))
+            head = head.with_rows(self._reading([row.text for row in some], stage)[0], self._codes(some))
         return self._with(head, self._rows + own, self._seed)
 
     def _with(self, head: Head, rows: list[Example], seed: int) -> Self:
@@ -159,25 +135,6 @@ class Probe(Method[ProbeSettings]):
     def _codes(self, rows: Sequence[Example]) -> Matrix:
         return class_codes(self._class_numbers(rows), len(self.setup.classes))
 
-    def _read(self, texts: Sequence[str], observer: Observer) -> tuple[Points, Layout]:
-        """The raw features, as texts of the own project."""
-        parts: list[NDArray[np.float32]] = []
-        layout, asked, classes = [], len(self._questions), self.setup.classes
-        leanings = np.zeros((len(texts), len(classes)))
-        for at, (source, question) in enumerate(zip_longest(self.sources, self._questions)):
-            stage = Stage(observer, min(at / asked, 1), min((at + 1) / asked, 1))  # the embedder is quick
-            vectors = source.vectors(texts, stage.progress)
-            if (odds := vectors.pop(YES, None)) is not None and question and question.yes_means:
-                code = class_codes([classes.index(question.yes_means)], len(classes))
-                leanings += self.settings.answer_weight * np.tanh(odds / 2) * code
-            weight = (1 / asked if question else self.settings.embedder_weight) / len(vectors)
-            parts += vectors.values()
-            layout += [(part.shape[1], weight) for part in vectors.values()]
-        return Points(np.hstack(parts), count_words(texts), leanings, np.full(len(texts), OWN)), layout
-
-    def _find_embedder(self, revision: str | None = None) -> Checkpoint:
-        return find_checkpoint(str(self.settings.embedder), revision, "method.embedder")
-
     @property
     def _learning_head(self) -> Head:
         if not self._head:
@@ -185,16 +142,8 @@ class Probe(Method[ProbeSettings]):
         return self._head
 
     @cached_property
-    def _questions(self) -> list[Question]:
-        if self.settings.question:
-            return [Question(self.settings.question)]
-        return questions_for(self.setup.target, self.setup.classes, self.settings.definitions)
-
-    @cached_property
-    def _checkpoints(self) -> list[Checkpoint]:
-        """The model, then any embedder."""
-        assert self.setup.checkpoint, "only a loaded classifier does without one"
-        return [self.setup.checkpoint, *([self._find_embedder()] if self.settings.embedder else [])]
+    def _reading(self) -> Reading:
+        return Reading.new(self.settings, self.setup)
 
 
 def _in_blocks(rows: Sequence[T], observer: Observer) -> Iterator[tuple[Sequence[T], Observer]]:
