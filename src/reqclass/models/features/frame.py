@@ -47,7 +47,7 @@ class Frame:
         control = set(tokenizer.all_special_ids) - {
             tokenizer.unk_token_id
         }  # T5 reads "</s>" as one regardless
-        rows = (self._chat.words(" ".join(text.split())) for text in texts)
+        rows = self._chat.words_of_each([" ".join(text.split()) for text in texts]) if texts else []
         return [[token for token in row if token not in control][:most] for row in rows]
 
 

@@ -39,7 +39,10 @@ class ChatTokenizer:
         return self._encode(tuple((message["role"], message["content"]) for message in chat), start)
 
     def words(self, text: str) -> list[int]:
-        encoded = self.tokenizer(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
+        return self.words_of_each([text])[0]
+
+    def words_of_each(self, texts: list[str]) -> list[list[int]]:
+        encoded = self.tokenizer(texts, add_special_tokens=False, split_special_tokens=True, verbose=False)
         return list(encoded["input_ids"])
 
     def around(self) -> tuple[list[int], list[int]]:
