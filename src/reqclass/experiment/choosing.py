@@ -11,10 +11,10 @@ from reqclass.methods.contract import Chooser
 
 _SECONDS_PER_FOLD = 0.1  # for time estimates
 
-Annotator = Callable[[int], Mapping[str, str]]  # gives a candidate's class by target
+Reveal = Callable[[int], Mapping[str, str]]  # gives a candidate's class by target
 
 
-def choose(choosers: Mapping[str, Chooser], annotate: Annotator, count: int, batch: int) -> list[int]:
+def choose(choosers: Mapping[str, Chooser], reveal: Reveal, count: int, batch: int) -> list[int]:
     """The positions of `count` candidates, in the order of choosing. All targets share them."""
     chosen: list[int] = []
     while len(chosen) < count:
@@ -26,7 +26,7 @@ def choose(choosers: Mapping[str, Chooser], annotate: Annotator, count: int, bat
             for chooser in choosers.values():
                 chooser.expect(chosen[-1])
         for at in chosen[start:]:
-            labels = annotate(at)
+            labels = reveal(at)
             for target, chooser in choosers.items():
                 chooser.learn(labels[target])
     return chosen

@@ -44,9 +44,8 @@ class Frame:
 
     def _words(self, texts: Sequence[str], most: int) -> list[Tokens]:
         tokenizer = self._chat.tokenizer
-        control = set(tokenizer.all_special_ids) - {
-            tokenizer.unk_token_id
-        }  # T5 reads "</s>" as one regardless
+        # T5 reads "</s>" as its end token even when told to split such words.
+        control = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
         rows = self._chat.words_of_each([" ".join(text.split()) for text in texts]) if texts else []
         return [[token for token in row if token not in control][:most] for row in rows]
 
