@@ -68,7 +68,7 @@ class PromptTuning(FineTune[PromptTuningSettings]):
         return [f"{statement} {text}" for text in super()._prepared(texts) for statement in statements]
 
     def _batches(self, inputs: Sequence[object], examples: Sequence[Example], seed: int | None) -> Batches:
-        """A text's pairs share a batch, where all that they have in common cancels out of the gradient."""
+        """A text's pairs stay together, since one class number gives the truth of them all."""
         each = len(self.setup.classes)
         by_text = [inputs[at : at + each] for at in range(0, len(inputs), each)]
         return replace(
