@@ -10,6 +10,7 @@ from pathlib import Path
 import pooch
 
 from reqclass.data.labelling import Record
+from reqclass.data.requirements import one_line
 from reqclass.errors import Settings, UserError
 from reqclass.storage import BUNDLED, cache_folder
 
@@ -49,7 +50,7 @@ def read_entry(entry: Entry) -> list[Record]:
                 name: entry.label_map.get(row[column], row[column])
                 for name, column in entry.label_columns.items()
             }
-            records.append(Record(str(len(records) + 1), project, " ".join(text.split()), cells))
+            records.append(Record(str(len(records) + 1), project, one_line(text), cells))
     return records
 
 

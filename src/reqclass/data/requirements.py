@@ -10,6 +10,10 @@ from reqclass.data.tasks import Task
 from reqclass.storage import digest
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def text_key(text: str) -> str:
     """Equal for copies of a text, which often differ in case, spacing and punctuation.
 

@@ -12,6 +12,7 @@ from typing import Literal
 from bs4.dammit import UnicodeDammit
 
 from reqclass.data.labelling import MAIN_CLASS, Record
+from reqclass.data.requirements import one_line
 from reqclass.data.tasks import TASKS, spelling_key
 from reqclass.errors import Settings, UserError
 
@@ -108,7 +109,7 @@ def _rows(path: Path, content: str, delimiter: str, strict: bool = True) -> Iter
     line = 1
     try:
         for row in reader:
-            cells = [" ".join(cell.split()) for cell in row]
+            cells = [one_line(cell) for cell in row]
             if any(cells):
                 yield line, cells
             line = reader.line_num + 1

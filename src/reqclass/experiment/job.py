@@ -8,7 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from reqclass.data.requirements import Dataset
+from reqclass.data.requirements import Dataset, Requirement
 from reqclass.experiment.config import OUTPUTS, Request
 from reqclass.experiment.prompted import Prompted
 from reqclass.experiment.run_folder import FORMAT, RunFolder
@@ -43,12 +43,14 @@ class Job:
     chooser: Callable[[str], Method[Any]] | None = None  # with select=active: for a target, unfitted
 
     @cached_property
+    def rows(self) -> list[Requirement]:
+        """Those that the job uses. A fold's candidates are among them, as other folds' test rows."""
+        used = {row for split in self.splits for ids in split.roles.values() for row in ids}
+        return [row for row in self.dataset.rows if row.id in used]
+
+    @cached_property
     def texts(self) -> list[str]:
-        """Of the rows that the job uses."""
-        used = {
-            row for split in self.splits for ids in (*split.roles.values(), split.candidates) for row in ids
-        }
-        return [row.text for row in self.dataset.rows if row.id in used]
+        return [row.text for row in self.rows]
 
     @property
     def shares_features(self) -> bool:

@@ -104,15 +104,13 @@ def _count(results: Results, incident: str) -> int:
 
 
 def _rows(job: Job, results: Results) -> dict[str, int]:
-    used = {row for split in job.splits for ids in split.roles.values() for row in ids}
-    texts = [row.text for row in job.dataset.rows if row.id in used]
-    rows = {"used": len(texts), "incomplete": job.dataset.incomplete_rows}
+    rows = {"used": len(job.rows), "incomplete": job.dataset.incomplete_rows}
     if job.prompts:  # what fits depends on the prompt, so it is counted as it happens
         rows |= {incident: _count(results, incident) for incident in ("truncated", "capped", "unreadable")}
     else:
-        rows["truncated"] = job.method(job.dataset.task.targets[0].name).count_truncated(texts)
+        rows["truncated"] = job.method(job.dataset.task.targets[0].name).count_truncated(job.texts)
     if job.classifier:
-        rows["trained_on"] = job.classifier.count_seen(job.dataset.by_id[row] for row in used)
+        rows["trained_on"] = job.classifier.count_seen(job.rows)
     return rows
 
 

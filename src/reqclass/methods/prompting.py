@@ -10,13 +10,14 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field
 
+from reqclass.data.requirements import one_line
 from reqclass.errors import Settings, UserError
 from reqclass.methods.contract import Example, Method, Probabilities
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.methods.prompts.classifier import PromptClassifier
 from reqclass.methods.prompts.examples import Examples, Row, drawn
 from reqclass.methods.prompts.files import read_definitions, read_templates, shown_names
-from reqclass.methods.prompts.prompt import Prompt, Style, class_labels, one_line
+from reqclass.methods.prompts.prompt import Prompt, Style, class_labels
 from reqclass.models.llm.backend import MOST_ONE_TOKEN_LABELS
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Bill, overall

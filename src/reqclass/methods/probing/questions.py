@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from reqclass.data.requirements import one_line
 from reqclass.data.tasks import TASKS
 from reqclass.methods.prompts.files import read_definitions, shown_names
-from reqclass.methods.prompts.prompt import either, one_line
+from reqclass.methods.prompts.prompt import either
 from reqclass.storage import BUNDLED
 
 _LONGEST_LIST = 400  # characters of class names; a longer list would take most of the model's time

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from reqclass.data.requirements import one_line
 from reqclass.errors import UserError
 from reqclass.methods.contract import Probabilities
 from reqclass.methods.observer import UNOBSERVED, Observer, Stage
 from reqclass.methods.prompts.examples import Examples
 from reqclass.methods.prompts.parsing import parse_answer
-from reqclass.methods.prompts.prompt import Prompt, longest_that_fits, one_line, shorten
+from reqclass.methods.prompts.prompt import Prompt, longest_that_fits, shorten
 from reqclass.methods.prompts.voting import majority
 from reqclass.models.llm.backend import Chat, Sampling, asking
 from reqclass.models.llm.language_model import LanguageModel

@@ -6,6 +6,7 @@ from typing import Any
 
 import yaml
 
+from reqclass.data.requirements import one_line
 from reqclass.data.tasks import TASKS, YES_NO, spelling_key
 from reqclass.errors import S, Settings, UserError, checked
 from reqclass.storage import bundled_or_own
@@ -77,7 +78,7 @@ def read_definitions(name: str, target: str, classes: Sequence[str]) -> tuple[st
     ]
     if missing := [each for each, text in zip(classes, found, strict=True) if not isinstance(text, str)]:
         raise UserError(f"{key}={name} has no text for these classes of {target}: {', '.join(missing)}.")
-    return tuple(" ".join(str(text).split()) for text in found)
+    return tuple(one_line(str(text)) for text in found)
 
 
 def _by_spelling(content: Mapping[str, Any]) -> dict[str, Any]:

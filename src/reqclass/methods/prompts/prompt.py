@@ -52,10 +52,6 @@ def class_labels(names: Sequence[str], labelling: Labelling, one_token: bool) ->
     return tuple(str(number) for number in range(1, len(names) + 1))
 
 
-def one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 def shorten(text: str, characters: int) -> str:
     """Cut at a word's end where there is one.
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from reqclass.data.requirements import one_line
 from reqclass.data.tasks import spelling_key
-from reqclass.methods.prompts.prompt import one_line
 
 _QUOTED_WORDS = 6
 

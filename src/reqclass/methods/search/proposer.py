@@ -6,9 +6,10 @@ from string import Template
 
 from pydantic import model_validator
 
+from reqclass.data.requirements import one_line
 from reqclass.errors import Settings, UserError
 from reqclass.methods.prompts.files import check_fields
-from reqclass.methods.prompts.prompt import Prompt, longest_that_fits, one_line, shorten
+from reqclass.methods.prompts.prompt import Prompt, longest_that_fits, shorten
 from reqclass.methods.search.proposals import Proposal, flaw_of, read_all
 from reqclass.methods.search.strategy import Feedback, Outcome
 from reqclass.models.llm.backend import Chat, Sampling, asking, first_sentence

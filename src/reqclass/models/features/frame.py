@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from reqclass.data.requirements import one_line
 from reqclass.errors import UserError
 from reqclass.models.llm.in_process import chat_tokenizer
 from reqclass.models.packing import Tokens
@@ -46,7 +47,7 @@ class Frame:
         tokenizer = self._chat.tokenizer
         # T5 reads "</s>" as its end token even when told to split such words.
         control = set(tokenizer.all_special_ids) - {tokenizer.unk_token_id}
-        rows = self._chat.words_of_each([" ".join(text.split()) for text in texts]) if texts else []
+        rows = self._chat.words_of_each([one_line(text) for text in texts]) if texts else []
         return [[token for token in row if token not in control][:most] for row in rows]
 
 

@@ -17,7 +17,7 @@ from reqclass.models.encoder import Encoder
 from reqclass.models.features.frame import Row
 from reqclass.models.hardware import Hardware, prepare
 from reqclass.models.llm.in_process import chat_tokenizer
-from reqclass.models.pretrained import load_config, load_generator, writes_text
+from reqclass.models.pretrained import load_generator, writes_text
 from reqclass.models.t5 import PackedT5
 
 VERSION = 1
@@ -38,7 +38,7 @@ def load_reader(folder: Path, hardware: Hardware) -> Reader:
         if isinstance(module, torch.nn.Embedding):
             module.float()
     read = partial(_read_decoder, model)
-    if load_config(folder).model_type == "t5":
+    if model.config.model_type == "t5":
         words = [chat_tokenizer(folder).words(word)[0] for word in ("yes", "Yes", "no", "No")]
         read = partial(_read_t5, PackedT5(model), model.lm_head.weight[words].detach().float())
     reader: Reader = torch.inference_mode()(hardware.autocast()(read))
