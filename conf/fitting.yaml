@@ -10,6 +10,7 @@ sweep: null  # the name of a file in sweeps/, or a path
 
 scenario:
   n_folds: 10  # of mixed
+  split: [30, 30, 40]  # of holdout: percent of the rows in the pool, validation and test
   folds: balanced  # project folds: dalpiaz, balanced or project
   outer_folds: null  # how many balanced folds; null: 10, or one per project if there are fewer
   repeats: 1  # how often balanced folds test each project: 1 or 2

@@ -33,6 +33,7 @@ def own_folder(tmp_path, monkeypatch):
     """Each test has its own working folder, cache and MLflow store."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("REQCLASS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("REQCLASS_HOME", str(tmp_path / "home"))
     for name in (
         "MLFLOW_TRACKING_URI",
         "REQCLASS_DATA",

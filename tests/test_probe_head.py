@@ -59,7 +59,9 @@ def test_added_rows_give_what_a_whole_fit_would(seed, n_first, batches):
         )
     mean, covariance = textbook(points, codes, asked)
     np.testing.assert_allclose(process.scorer(asked), mean, atol=1e-4)
-    np.testing.assert_allclose(process.covariance(asked), covariance, atol=1e-4)
+    known = process.explained(asked)
+    np.testing.assert_allclose(KERNEL.covariance(asked, asked) - known.T @ known, covariance, atol=1e-4)
+    np.testing.assert_allclose(KERNEL.variances(asked), KERNEL.covariance(asked, asked).diagonal(), atol=1e-4)
     assert process.first is start.first
 
 
@@ -86,13 +88,30 @@ def test_held_out_scores_are_those_of_a_fit_without_the_group():
 def test_a_belief_learns_a_batch_as_the_process_would(seed, batch):
     process = Process.fit(KERNEL, *placed(20, seed))
     candidates, codes = placed(8, seed + 1, projects=[OWN])
-    belief = Belief("abc", process.scorer(candidates), process.covariance(candidates), KERNEL.internal_noise)
+    belief = Belief("abc", KERNEL, candidates, process)
     for at in batch:
         belief.expect(at)
     for at in batch:
         belief.learn("abc"[codes[at].argmax()])
     taught = process.with_rows(candidates[np.array(batch)], codes[batch])
     np.testing.assert_allclose(belief.scores, taught.scorer(candidates), atol=1e-4)
+
+
+@given(
+    seeds, st.lists(st.lists(st.tuples(st.integers(0, 3), st.sampled_from("abc")), max_size=4), max_size=4)
+)
+def test_a_belief_depends_on_its_last_labels_alone(seed, histories):
+    process = Process.fit(KERNEL, *placed(20, seed))
+    candidates, _ = placed(8, seed + 1, projects=[OWN])
+    belief = Belief("abc", KERNEL, candidates, process)
+    for labelled in histories:
+        belief.expect(7)
+        belief.assume(labelled)
+        rows, codes = [at for at, _ in labelled], class_codes(["abc".index(c) for _, c in labelled], 3)
+        taught = process.with_rows(candidates[np.array(rows)], codes) if rows else process
+        np.testing.assert_allclose(belief.scores, taught.scorer(candidates), atol=1e-4)
+        fresh = Belief("abc", KERNEL, candidates, taught)
+        np.testing.assert_allclose(belief.usefulness(), fresh.usefulness(), atol=1e-3)
 
 
 def test_outside_classes_get_the_same_say():

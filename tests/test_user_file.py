@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import workbook
 
-from reqclass.data import user_file
 from reqclass.data.loading import load_dataset
 from reqclass.data.tables import read_table, write_table
 from reqclass.errors import UserError
@@ -60,16 +60,16 @@ def test_any_text_survives_any_separator(texts, delimiter):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("", "no header"),
-        (b"PK\x03\x04\x14\0\0\0", "not a CSV file"),
+        ("", "holds no requirements"),
+        (b"PK\x03\x04\x14\0\0\0", "not a text file"),
         ("text,label\n", "holds no requirements"),
-        ("Summary,Type\nPrint,F\n", "'Summary', 'Type'. Set dataset.text_column"),
-        ("text,type\nPrint,F\n", "no column 'label'.*'text', 'type'"),
-        ("text,label,Label\nPrint,F,F\n", "2 columns named 'label'"),
-        ("text,label\nPrint, then cut,F\n", "line 2: 3 cells under a header of 2"),
+        ("Left,Right\nPrint,F\n", "Set dataset.text_column to one or more of: 'Left'"),
+        ("text,type\nPrint,F\n", "Set dataset.label_column to one of: 'text', 'type'"),
+        ("text,label,Label\nPrint,F,NFR\n", "does not know: 'F; NFR'"),
+        ("text,label\nPrint, then cut,F\n", "row 2: 3 cells under a header of 2"),
         ('text,label\n"Print,F\nCut,F\n', "line 2.*quotation marks"),
         ("text,label\nPrint,Business\nCut,Business\nFold,F\n", r"'Business' \(2x\).*label_map"),
-        ("text,label,project\nPrint,F,a\nCut,F,\n", "line 3: the project is empty"),
+        ("text,label,project\nPrint,F,a\nCut,F,\n", "Row 3 of 'spec': the project is empty"),
         ("text,label\nPrint,non-security\n", "does not know: 'non-security'"),
     ],
 )
@@ -78,10 +78,11 @@ def test_bad_files_are_refused_with_the_cause(content, message):
         read(content)
 
 
-def test_a_file_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(user_file, "MAX_BYTES", 10)
-    with pytest.raises(UserError, match="larger than the limit"):
-        read(table())
+def test_a_workbook_with_a_filter(load):
+    rows = [["Story", "Kind", "State"], *([text, label, state] for text, label, state in ROWS)]
+    workbook("spec.xlsx", {"Cover": [["Till"]], "Needs": rows})
+    dataset = load("dataset=file", "dataset.path=spec.xlsx", "task=fr_nfr", "dataset.where='State=till'")
+    assert [(row.text, row.labels["fr_nfr"]) for row in dataset.rows] == [row[:2] for row in ROWS[:2]]
 
 
 def test_columns_and_labels_can_be_named():
@@ -118,4 +119,4 @@ def test_written_text_is_never_a_formula_and_reads_back(cells):
 
 def test_ids_are_kept_and_only_repeated_or_blank_ones_are_told_apart():
     dataset = read("id,text,label\n7,a,F\n3,b,F\n3,c,F\n,d,F\n")
-    assert list(dataset.by_id) == ["7", "3 (line 3)", "3 (line 4)", "(line 5)"]
+    assert list(dataset.by_id) == ["7", "3 (row 3)", "3 (row 4)", "(row 5)"]

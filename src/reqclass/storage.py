@@ -20,7 +20,15 @@ BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.
 
 def cache_folder(part: str) -> Path:
     """A part of the cache. Only its owner may read it, since fits are made from confidential text."""
-    root = os.environ.get("REQCLASS_CACHE") or platformdirs.user_cache_dir("reqclass")
+    return _private(os.environ.get("REQCLASS_CACHE") or platformdirs.user_cache_dir("reqclass"), part)
+
+
+def data_folder(part: str) -> Path:
+    """For what a person made, which no cleaning of caches may take."""
+    return _private(os.environ.get("REQCLASS_HOME") or platformdirs.user_data_dir("reqclass"), part)
+
+
+def _private(root: str, part: str) -> Path:
     folder = Path(root).expanduser() / part
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder

@@ -4,14 +4,10 @@ import argparse
 import sys
 from importlib.metadata import version
 
-from rich.filesize import decimal
-
+from reqclass.app.cache_command import show_cache
+from reqclass.app.classify_arguments import add_classify_arguments
 from reqclass.app.scripts import run_script
-from reqclass.app.terminal import errors_as_one_line, say
-from reqclass.experiment.fit_cache import FitCache
-from reqclass.models.llm.answer_cache import AnswerCache
-from reqclass.models.shelf import feature_cache
-from reqclass.storage import remove
+from reqclass.app.terminal import errors_as_one_line, importing, silence_libraries
 
 _SCRIPTS = {
     "train": "fit and score methods under a scenario; takes KEY=VALUE settings",
@@ -24,32 +20,38 @@ def main() -> None:
     if len(sys.argv) > 1 and sys.argv[1] in _SCRIPTS:
         run_script(sys.argv.pop(1))  # Hydra reads the other arguments
         return
+    parser = _parser()
+    arguments, rest = parser.parse_known_args()
+    if unknown := [
+        word for word in rest if arguments.command != "classify" or word[:1] == "-" or "=" not in word
+    ]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    silence_libraries()
+    with errors_as_one_line():
+        if arguments.command == "classify":
+            with importing():
+                from reqclass.app.classify_command import classify
+            classify(arguments, rest)
+        elif arguments.command == "ui":
+            with importing():
+                from reqclass.app.web.server import serve
+            serve(arguments.port, opens_browser=not arguments.no_browser)
+        else:
+            show_cache(arguments.action)
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("reqclass", description="Classify software requirements.")
     parser.add_argument("--version", action="version", version=version("reqclass"))
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(required=True, dest="command", metavar="COMMAND")
+    add_classify_arguments(commands.add_parser("classify", help="label the requirements in a file"))
+    ui = commands.add_parser("ui", help="label a file or optimise a prompt in the browser")
+    ui.add_argument("--port", type=int, help="on 127.0.0.1; by default the first free one from 7860")
+    ui.add_argument("--no-browser", action="store_true", help="only print the address")
     for name, summary in _SCRIPTS.items():
         commands.add_parser(name, help=summary)
     cache = commands.add_parser(
         "cache", help="list or clear the fits, features and model answers kept for reuse"
     )
     cache.add_argument("action", nargs="?", choices=["list", "clear"], default="list")
-    arguments = parser.parse_args()
-    with errors_as_one_line():
-        _cache(arguments.action)
-
-
-def _cache(action: str) -> None:
-    cache, shelves = FitCache(), {"answers": AnswerCache.shared(), "feature vectors": feature_cache()}
-    if action == "clear":
-        removed = cache.shrink(limit=-1)
-        for shelf in shelves.values():
-            remove(shelf.path)
-        size = decimal(sum(entry.size for entry in removed))
-        say(f"Removed {len(removed)} fits ({size}), and all answers and features.")
-    entries = cache.entries()
-    for entry in entries:
-        say(f"{entry.last_used:%Y-%m-%d %H:%M}  {decimal(entry.size):>9}  {entry.description}")
-    for name, shelf in shelves.items():
-        say(f"{len(shelf)} {name}, {decimal(shelf.path.stat().st_size)}, in {shelf.path.parent}")
-    used = decimal(sum(entry.size for entry in entries))
-    say(f"{len(entries)} fits, {used} of {decimal(cache.limit)}, in {cache.folder}")
+    return parser

@@ -28,7 +28,7 @@ def show_results(results: Sequence[Result]) -> None:
         say(f"Run folder: {job.folder.path}")
         if job.saves_classifier:
             say(f"  Classifier: {job.folder.classifier}")
-        for note in (*_search_notes(metrics), *_cost_notes(metrics["cost"]), *_row_notes(job, metrics)):
+        for note in (*search_notes(metrics), *_cost_notes(metrics["cost"]), *row_notes(job, metrics)):
             say(f"  {note}")
 
 
@@ -64,7 +64,7 @@ def _settings(request: Request) -> dict[str, str]:
     return settings
 
 
-def _search_notes(metrics: Mapping[str, Any]) -> Iterator[str]:
+def search_notes(metrics: Mapping[str, Any]) -> Iterator[str]:
     if not (search := metrics.get("search")):
         return
     yield "Proposals: {proposals} made, {scored} scored, {accepted} accepted.".format_map(search)
@@ -91,7 +91,7 @@ def _cost_notes(cost: Mapping[str, Any]) -> Iterator[str]:
         yield f"At the given prices that costs {money(cost['money'])}, cached answers included."
 
 
-def _row_notes(job: Job, metrics: Mapping[str, Any]) -> Iterator[str]:
+def row_notes(job: Job, metrics: Mapping[str, Any]) -> Iterator[str]:
     rows = metrics["rows"]
     if "trained_on" in rows:
         caution = ", so the scores flatter it" if rows["trained_on"] else ""

@@ -1,6 +1,5 @@
 """Run train.py, optimize.py and evaluate.py under Hydra."""
 
-import gc
 import os
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,7 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from reqclass.app.terminal import errors_as_one_line, silence_libraries
+from reqclass.app.terminal import errors_as_one_line, importing, silence_libraries
 from reqclass.errors import UserError
 from reqclass.experiment.config import CONFIG_DIR, Request
 
@@ -54,13 +53,9 @@ class CheckGrid(Callback):
 
 
 def _begin(script: str, requests: list[Request]) -> "Study":
-    # These imports take seconds, which --help and a mistyped key should not wait for.
-    gc.disable()  # a fifth of that would go on searching modules for garbage
-    from reqclass.app.study import JobStudy
-    from reqclass.app.sweep_study import SweepStudy
-
-    gc.freeze()
-    gc.enable()
+    with importing():
+        from reqclass.app.study import JobStudy
+        from reqclass.app.sweep_study import SweepStudy
 
     global _study
     sweeps = {request.values.get("sweep") is not None for request in requests}

@@ -1,7 +1,7 @@
 """Show a prompt search as it goes."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reqclass.app.terminal import say
@@ -13,16 +13,27 @@ def changes(old: str, new: str) -> str:
     >>> changes("says how fast it is", "says how safe it is")
     'says how [-fast-] {+safe+} it is'
     """
+    marks = {"kept": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+    parts = list(differences(old, new))
+    is_revised = any(kind == "kept" for kind, _ in parts)
+    return " ".join(marks[kind].format(words) for kind, words in parts) if is_revised else new
+
+
+def differences(old: str, new: str) -> Iterator[tuple[str, str]]:
+    """Runs of words that were kept, removed or added. Of a text that is mostly new, none count as kept."""
     before, after = old.split(), new.split()
-    matcher, parts = difflib.SequenceMatcher(None, before, after, autojunk=False), []
-    if matcher.ratio() < 0.5:
-        return new
-    for kind, start, end, new_start, new_end in matcher.get_opcodes():
-        if kind in ("replace", "delete"):
-            parts.append(f"[-{' '.join(before[start:end])}-]")
-        if words := " ".join(after[new_start:new_end]):
-            parts.append(words if kind == "equal" else f"{{+{words}+}}")
-    return " ".join(parts)
+    matcher = difflib.SequenceMatcher(None, before, after, autojunk=False)
+    whole = [("replace", 0, len(before), 0, len(after))]
+    for kind, start, end, new_start, new_end in matcher.get_opcodes() if matcher.ratio() >= 0.5 else whole:
+        if kind != "equal" and end > start:
+            yield "removed", " ".join(before[start:end])
+        if new_end > new_start:
+            yield "kept" if kind == "equal" else "added", " ".join(after[new_start:new_end])
+
+
+def event_of(line: Mapping[str, Any]) -> str:
+    event = f"backtrack to {line['current']}" if line["event"] == "backtrack" else line["event"]
+    return f"{event} ({line['reason']})" if line["reason"] else str(event)
 
 
 class SearchView:
@@ -35,9 +46,7 @@ class SearchView:
             say(f"Search for {line['target']}, fold {line['fold']}: iteration, validation score, event")
         self._definitions[line["iteration"]] = line["definitions"]
         score = "-" if line["score"] is None else f"{line['score']:.3f}"
-        event = f"backtrack to {line['current']}" if line["event"] == "backtrack" else line["event"]
-        reason = f" ({line['reason']})" if line["reason"] else ""
-        say(f"{line['iteration']:>3}  {score:>5}  {event}{reason}")
+        say(f"{line['iteration']:>3}  {score:>5}  {event_of(line)}")
         for name, text in line["definitions"].items():
             if text != (old := self._definitions[line["parent"]][name]):
                 say(f"{'':12}{name}: {changes(old, text)}")

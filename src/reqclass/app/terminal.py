@@ -1,5 +1,6 @@
 """What every command does at the terminal: errors as one line, and no chatter from libraries."""
 
+import gc
 import logging
 import os
 import re
@@ -33,6 +34,15 @@ def silence_libraries() -> None:
         warnings.simplefilter("ignore")
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
         os.environ.setdefault("VLLM_LOGGING_LEVEL", "ERROR")  # its engine is a process of its own
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """For the imports that take seconds, which --help and a mistyped option should not wait for."""
+    gc.disable()  # a fifth of that would go on searching modules for garbage
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Turn the label cells of a table, public or a user's, into the classes of a task."""
+"""Turn label cells into the classes of a task."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from reqclass.data.requirements import Dataset, Requirement
+from reqclass.data.specification.selection import counted
 from reqclass.data.tasks import SUBCLASSES, TASKS, Target, Task, custom_task, spelling_key, subclasses_in
 from reqclass.errors import UserError
 
@@ -38,7 +39,9 @@ def label_records(name: str, records: Sequence[Record], task: Task | str, credit
         ]
         raise UserError(f"{name} has no labels for task={task.name}. It has them for: {', '.join(possible)}.")
     readers = {
-        t.name: (column, _reader(task, t, column)) for t in task.targets if (column := sources[t.name])
+        t.name: (column, cell_reader(task, t, own_column=column == t.name))
+        for t in task.targets
+        if (column := sources[t.name])
     }
 
     rows, incomplete = [], 0
@@ -59,7 +62,7 @@ def label_records(name: str, records: Sequence[Record], task: Task | str, credit
         if len(labels) == len(readers):
             rows.append(Requirement(record.id, record.project, record.text, labels))
     if unknown:
-        raise UserError(_unknown_labels(name, task, unknown))
+        raise UserError(unknown_labels(name, task, unknown))
     if not rows:
         raise UserError(f"{name} holds no row with a text and a label for task={task.name}.")
     return Dataset(name, task, tuple(rows), credit, incomplete)
@@ -72,34 +75,37 @@ def _source(task: Task, target: Target, columns: set[str]) -> str | None:
     return next((column for column in choices if column in columns), None)
 
 
-def _reader(task: Task, target: Target, column: str) -> Callable[[str], str | None]:
-    if task.name == "nfr_multilabel" and column != target.name:
+def cell_reader(task: Task, target: Target, own_column: bool) -> Callable[[str], str | None]:
+    """It gives None for a row outside the task, and raises KeyError for a word that it does not know."""
+    if task.name == "nfr_multilabel" and not own_column:
         return cache(lambda cell: "yes" if target.name in subclasses_in(cell) else "no")
     return cache(target.class_of)
 
 
 def _task_from_labels(name: str, records: Sequence[Record]) -> Task:
-    spellings = Counter(record.cells.get(MAIN_CLASS, "") for record in records if record.text)
-    classes: dict[str, str] = {}
-    for label, _ in spellings.most_common():
-        if label:
-            classes.setdefault(spelling_key(label), label)
+    classes = distinct_classes(Counter(record.cells.get(MAIN_CLASS, "") for record in records if record.text))
     if not 2 <= len(classes) <= MAX_CUSTOM_CLASSES:
         raise UserError(
             f"task=custom needs a label column with 2 to {MAX_CUSTOM_CLASSES} classes, "
             f"and {name} has {len(classes)}."
         )
-    return custom_task([classes[key] for key in sorted(classes)])
+    return custom_task(classes)
 
 
-def _unknown_labels(name: str, task: Task, unknown: Counter[str]) -> str:
-    shown = ", ".join(f"{label!r} ({count}x)" for label, count in unknown.most_common(10))
-    more = f" and {len(unknown) - 10} more" if len(unknown) > 10 else ""
+def distinct_classes(spellings: Counter[str], preferred: Sequence[str] = ()) -> list[str]:
+    """Each in its preferred spelling, or else its commonest."""
+    classes: dict[str, str] = {}
+    for label in filter(None, [*preferred, *dict(spellings.most_common())]):
+        classes.setdefault(spelling_key(label), label)
+    return [classes[key] for key in sorted(classes)]
+
+
+def unknown_labels(name: str, task: Task, unknown: Counter[str]) -> str:
     if task.name == "nfr_multilabel":
         classes = f"{', '.join(SUBCLASSES)} and functional (or yes and no, in a column per subclass)"
     else:
         classes = ", ".join(dict.fromkeys(label for target in task.targets for label in target.classes))
     return (
-        f"{name} has labels that task={task.name} does not know: {shown}{more}. "
-        f"Its classes are {classes}; map yours with 'dataset.label_map={{YOURS:CLASS}}'."
+        f"{name} has labels that the task {task.name} does not know: {counted(unknown)}. "
+        f"Its classes are {classes}."
     )

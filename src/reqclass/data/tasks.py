@@ -20,6 +20,7 @@ SUBCLASSES = (
 )
 TOP4 = ("usability", "security", "operational", "performance")
 YES_NO = ("yes", "no")
+OUTSIDE_THE_TASK = "other"
 _ABBREVIATIONS = {
     "f": "functional",
     "fr": "functional",
@@ -27,6 +28,10 @@ _ABBREVIATIONS = {
     "nfr": "nonfunctional",
     "sec": "security",
     "nonsec": "nonsecurity",
+    "functionalrequirement": "functional",
+    "nonfunctionalrequirement": "nonfunctional",
+    "y": "yes",
+    "n": "no",
     "1": "yes",
     "true": "yes",
     "0": "no",
@@ -49,6 +54,10 @@ def _word(label: str) -> str:
     return _ABBREVIATIONS.get(key, key)
 
 
+def is_yes_or_no(label: str) -> bool:
+    return _word(label) in YES_NO
+
+
 @dataclass(frozen=True)
 class Target:
     """One single-label problem.
@@ -59,6 +68,11 @@ class Target:
     name: str
     classes: tuple[str, ...]
     synonyms: Mapping[str, str | None] = field(default_factory=dict, compare=False)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """What a person can answer."""
+        return (*self.classes, OUTSIDE_THE_TASK) if OUTSIDE_THE_TASK in self.synonyms else self.classes
 
     def class_of(self, label: str) -> str | None:
         """The class that a label stands for. Raises KeyError if the label does not decide it."""
@@ -86,6 +100,11 @@ class Task:
     derived: tuple[DerivedTarget, ...] = ()
 
     @property
+    def has_classes(self) -> bool:
+        """False of a custom task before its labels have been read."""
+        return bool(self.targets[0].classes)
+
+    @property
     def classes(self) -> dict[str, tuple[str, ...]]:
         """The classes of every target that gets scored, learned or derived."""
         return {t.name: t.classes for t in self.targets} | {d.name: YES_NO for d in self.derived}
@@ -97,7 +116,7 @@ def _binary(name: str, others: Sequence[str] = ()) -> Target:
 
 
 def _among(name: str, classes: tuple[str, ...]) -> Target:
-    return Target(name, classes, dict.fromkeys(["functional", *SUBCLASSES]))
+    return Target(name, classes, dict.fromkeys(["functional", OUTSIDE_THE_TASK, *SUBCLASSES]))
 
 
 _FR_NFR = Target("fr_nfr", ("functional", "non-functional"), dict.fromkeys(SUBCLASSES, "non-functional"))
@@ -116,7 +135,10 @@ TASKS = {
         ),
         Task("nfr_subclass", (_among("nfr_subclass", SUBCLASSES),)),
         Task("nfr_top4", (_among("nfr_top4", TOP4),)),
-        Task("nfr_multilabel", tuple(Target(name, YES_NO) for name in SUBCLASSES)),
+        Task(
+            "nfr_multilabel",
+            tuple(Target(name, YES_NO, {name: "yes", f"non-{name}": "no"}) for name in SUBCLASSES),
+        ),
     )
 }
 TASK_NAMES = (*TASKS, "custom")

@@ -1,7 +1,7 @@
 """Let a method choose each fold's internal rows, seeing a label only after choosing its row."""
 
 import itertools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -19,17 +19,28 @@ def choose(choosers: Mapping[str, Chooser], reveal: Reveal, count: int, batch: i
     chosen: list[int] = []
     while len(chosen) < count:
         start = len(chosen)
-        for _ in range(min(batch, count - start)):
-            usefulness = np.sum([chooser.usefulness() for chooser in choosers.values()], axis=0)
-            usefulness[chosen] = -np.inf
-            chosen.append(int(usefulness.argmax()))
-            for chooser in choosers.values():
-                chooser.expect(chosen[-1])
+        chosen += choose_batch(choosers, min(batch, count - start), chosen)
         for at in chosen[start:]:
             labels = reveal(at)
             for target, chooser in choosers.items():
                 chooser.learn(labels[target])
     return chosen
+
+
+def choose_batch(choosers: Mapping[str, Chooser], count: int, taken: Sequence[int] = ()) -> list[int]:
+    """Candidates whose labels the choosers then expect."""
+    batch: list[int] = []
+    for _ in range(count):
+        batch.append(most_useful(choosers, [*taken, *batch]))
+        for chooser in choosers.values():
+            chooser.expect(batch[-1])
+    return batch
+
+
+def most_useful(choosers: Mapping[str, Chooser], taken: Sequence[int]) -> int:
+    usefulness = np.sum([chooser.usefulness() for chooser in choosers.values()], axis=0)
+    usefulness[list(taken)] = -np.inf
+    return int(usefulness.argmax())
 
 
 def chosen_rows(job: Job) -> Iterator[list[str]]:

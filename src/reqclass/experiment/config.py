@@ -1,8 +1,10 @@
 """Hydra's side of a request: the resolvers that conf/ uses, and composing a config from Python."""
 
-from collections.abc import Sequence
+import copy
+import threading
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from hydra import compose, initialize_config_dir
@@ -19,6 +21,7 @@ from reqclass.storage import BUNDLED
 
 CONFIG_DIR = str(BUNDLED / "conf")
 OUTPUTS = "outputs"
+_COMPOSING = threading.Lock()  # Hydra's state is global, and the web page serves tabs in threads
 
 
 class _Catalogue(SearchPathPlugin):
@@ -63,8 +66,24 @@ class Request:
         )
 
 
+def with_values(request: Request, values: Mapping[str, Any]) -> Request:
+    """By dotted key. Unlike an override, a value is taken as it is, whatever characters it holds."""
+    changed = copy.deepcopy(request.values)
+    for key, value in values.items():
+        group, _, name = key.rpartition(".")
+        (changed[group] if group else changed)[name] = value
+    return replace(request, values=changed, given=request.given | values.keys())
+
+
+def choices(group: str) -> list[str]:
+    """The values of `dataset`, `model` and the like."""
+    folder = BUNDLED / ("data" if group == "dataset" else "conf") / group
+    return sorted(path.stem for path in folder.glob("*.yaml"))
+
+
 def compose_request(script: str, overrides: Sequence[str]) -> Request:
     """What `reqclass SCRIPT OVERRIDES...` asks for."""
-    is_running = GlobalHydra.instance().is_initialized()  # a sweep composes its trials inside a script
-    with nullcontext() if is_running else initialize_config_dir(CONFIG_DIR, version_base="1.3"):
-        return Request.of(compose(script, list(overrides)), overrides)
+    with _COMPOSING:
+        is_running = GlobalHydra.instance().is_initialized()  # a sweep composes its trials inside a script
+        with nullcontext() if is_running else initialize_config_dir(CONFIG_DIR, version_base="1.3"):
+            return Request.of(compose(script, list(overrides)), overrides)

@@ -79,7 +79,7 @@ class Job:
 
 
 @cache
-def _versions() -> dict[str, str]:
+def versions() -> dict[str, str]:
     """With a hash of the code that fits, so that editing a method in a checkout never meets old results."""
     patterns = [
         "methods/**/*.py",
@@ -101,7 +101,7 @@ def identify(
         "dataset": {"name": source["name"], "hash": dataset.hash},
         "task": {"name": dataset.task.name},
         **settings,
-        "versions": _versions(),
+        "versions": versions(),
     }
     run_hash = digest([config, FORMAT])[:12]
     name = re.sub(r"[^\w-]+", "_", "-".join([Path(dataset.name).stem[:30], dataset.task.name, *words]))[:150]

@@ -107,7 +107,7 @@ def _plan_chooser(
 ) -> tuple[Callable[[str], Method[Any]], dict[str, Any]]:
     """The chooser for each target, and all that its choices depend on. `oversample` is not among that."""
     choosers = {
-        t.name: build_method(method, replace(resources.setup_for(dataset, t.name), oversample=False))
+        t.name: build_method(method, replace(resources.setup_for(dataset.task, t.name), oversample=False))
         for t in dataset.task.targets
     }
     files = digest([each.file_contents() for each in choosers.values()])[:12]
@@ -138,7 +138,7 @@ def _method_job(
     words: Sequence[str],
 ) -> Job:
     config = {**config, "method": method, **resources.config}
-    unfitted = [build_method(method, resources.setup_for(dataset, t.name)) for t in dataset.task.targets]
+    unfitted = [build_method(method, resources.setup_for(dataset.task, t.name)) for t in dataset.task.targets]
     if any(contents := [each.file_contents() for each in unfitted]):
         config["files"] = digest(contents)[:12]
     model = [Path(config["model"]["name"]).name] if "model" in config else []
@@ -146,7 +146,7 @@ def _method_job(
     ignored = resources.unused(request) | set.intersection(*(each.ignored_keys() for each in unfitted))
 
     def method_for(target: str) -> Method[Any]:
-        return build_method(method, resources.setup_for(dataset, target, folder))
+        return build_method(method, resources.setup_for(dataset.task, target, folder))
 
     return _job(request, resources, config, folder, dataset, splits, method_for, ignored)
 
@@ -173,7 +173,7 @@ def _plan_saved(request: Request, asked: Evaluation, path: str) -> Job:
     ignored = resources.unused(request) | {key for key in request.given if key.startswith("scenario")}
 
     def method_for(target: str) -> Method[Any]:
-        return classifier.method(resources.setup_for(dataset, target, folder))
+        return classifier.method(resources.setup_for(dataset.task, target, folder))
 
     splits = [Split(0, {"test": tuple(row.id for row in rows)})]
     job = _job(request, resources, config, folder, dataset, splits, method_for, ignored)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from reqclass.data.requirements import Dataset
+from reqclass.data.tasks import Task
 from reqclass.errors import UserError, checked
 from reqclass.experiment.config import Request, compose_request
 from reqclass.experiment.keys import Common, Evaluation, Training
@@ -35,13 +35,13 @@ class Resources:
         keys = _MODEL_KEYS | HARDWARE_KEYS | set(filter(is_prompting_key, request.given))
         return keys - self.keys_used
 
-    def setup_for(self, dataset: Dataset, target: str, folder: RunFolder | None = None) -> Setup:
-        """Without the run's folder, it serves for checks only."""
-        setup = replace(self.setup, classes=dataset.task.classes[target], target=target)
+    def setup_for(self, task: Task, target: str, folder: RunFolder | None = None) -> Setup:
+        setup = replace(self.setup, classes=task.classes[target], target=target)
         cache = None
-        if folder and self.prompted.backends:
-            # A run always keeps its own answers until it ends, since that is how it resumes.
-            cache = AnswerCache.shared() if self.asked.cache_answers else AnswerCache(folder.own_answers)
+        if self.prompted.backends and self.asked.cache_answers:
+            cache = AnswerCache.shared()
+        elif self.prompted.backends and folder:  # a run keeps its own answers until it ends, to resume
+            cache = AnswerCache(folder.own_answers)
         return replace(setup, **self.prompted.models(cache))
 
 

@@ -64,6 +64,14 @@ class Chooser(ABC):
     def learn(self, label: str) -> None:
         """The label of the text that has been expected longest."""
 
+    @abstractmethod
+    def assume(self, labelled: Sequence[tuple[int, str]]) -> None:
+        """These texts have these labels, in place of all that was expected or learned."""
+
+    @abstractmethod
+    def probabilities(self) -> Probabilities:
+        """Given the labels so far."""
+
 
 class Method(ABC, Generic[S]):
     """A classifier for one target. Fitting returns a new object and leaves this one as it was."""

@@ -60,12 +60,12 @@ class Probe(Method[ProbeSettings]):
     def chooser(self, texts: Sequence[str]) -> Chooser:
         raw, layout = self._reading(texts)
         if hasattr(self, "_predictor"):
-            points, process = self._predictor.space.place(raw), self._learning_head.process
-            scores, covariance = process.scorer(points), process.covariance(points)
-        else:  # with no label yet, the candidates supply the statistics
-            points = Space.of(raw, layout).place(raw)
-            scores, covariance = points.leanings, self.settings.covariance(points, points)
-        return Belief(self.setup.classes, scores, covariance, self.settings.internal_noise)
+            head = self._learning_head
+            return Belief(
+                self.setup.classes, self.settings, head.space.place(raw), head.process, head.sharpness
+            )
+        # With no label yet, the candidates supply the statistics.
+        return Belief(self.setup.classes, self.settings, Space.of(raw, layout).place(raw))
 
     def save(self, folder: Path) -> None:
         save_file(self._predictor.to_arrays(), folder / "probe.safetensors")
@@ -95,7 +95,7 @@ class Probe(Method[ProbeSettings]):
 
     def ignored_keys(self) -> set[str]:
         used = {
-            "definitions": not self.settings.question,
+            "definitions": not self.settings.question and self._reading.questions[0].text,
             "embedder_weight": self.settings.embedder,
             "answer_weight": any(question.yes_means for question in self._reading.questions),
         }

@@ -1,15 +1,26 @@
-"""Whether one classifier's gain over another on the same test rows exceeds noise."""
+"""How far a score, or one classifier's gain over another on the same test rows, may be noise."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.stats import binomtest
 
 from reqclass.metrics.predictions import NO_ANSWER, Prediction
 
 RESAMPLES = 2000
 FEWEST_PROJECTS = 10  # to resample whole projects; with fewer, the interval comes out too narrow
+
+
+def accuracy_interval(right: int, rows: int) -> tuple[float, float]:
+    """Wilson's, at 95%.
+
+    >>> [round(end, 3) for end in accuracy_interval(27, 30)]
+    [0.744, 0.965]
+    """
+    low, high = binomtest(right, rows).proportion_ci(method="wilson")
+    return float(low), float(high)
 
 
 def paired_gain(

@@ -1,9 +1,11 @@
 """The rows of predictions.csv, from which every metric is computed."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from reqclass.data.requirements import Requirement
 from reqclass.data.tables import read_table, write_table
@@ -32,17 +34,37 @@ def predictions_for(
     task: Task, row: Requirement, fold: int, probabilities: Mapping[str, Sequence[float]]
 ) -> Iterator[Prediction]:
     """One for each target, derived ones included, given the class probabilities of the learned ones."""
-    chances = {t.name: dict(zip(t.classes, probabilities[t.name], strict=True)) for t in task.targets}
-    positions = {target: chosen_class(probabilities[target]) for target in chances}
-    chosen = {name: NO_ANSWER if at is None else list(chances[name])[at] for name, at in positions.items()}
-    answers = [(name, row.labels[name], label, chances[name].get(label, 0)) for name, label in chosen.items()]
+    gold = {**row.labels, **{derived.name: derived.class_given(row.labels) for derived in task.derived}}
+    answers = answers_for(
+        task, {target: np.array([own], dtype=float) for target, own in probabilities.items()}
+    )
+    for target, ((label,), (confidence,)) in answers.items():
+        yield Prediction(
+            row.id, row.project, row.text, target, fold, gold[target], label, round(float(confidence), 6)
+        )
+
+
+class Answers(NamedTuple):
+    predicted: NDArray[np.object_]  # each row's class, or NO_ANSWER
+    confidence: NDArray[np.float64]
+
+
+def answers_for(task: Task, probabilities: Mapping[str, NDArray[np.float64]]) -> dict[str, Answers]:
+    """By target, derived ones included. The learned ones' probabilities have a row per text."""
+    answers = {}
+    for target in task.targets:
+        own, names = probabilities[target.name], np.array([*target.classes, NO_ANSWER], dtype=object)
+        answers[target.name] = Answers(names[np.where(own.any(1), own.argmax(1), -1)], own.max(1))
     for derived in task.derived:
-        label = NO_ANSWER if NO_ANSWER in map(chosen.get, derived.requires) else derived.class_given(chosen)
-        yes = math.prod(chances[target][needed] for target, needed in derived.requires.items())
-        confidence = {"yes": yes, "no": 1 - yes}.get(label, 0)
-        answers.append((derived.name, derived.class_given(row.labels), label, confidence))
-    for target, gold, label, confidence in answers:
-        yield Prediction(row.id, row.project, row.text, target, fold, gold, label, round(confidence, 6))
+        parts = [(answers[name].predicted, name, needed) for name, needed in derived.requires.items()]
+        is_yes = np.all([predicted == needed for predicted, _, needed in parts], axis=0)
+        is_answered = np.all([predicted != NO_ANSWER for predicted, _, _ in parts], axis=0)
+        yes = np.prod(
+            [probabilities[name][:, task.classes[name].index(needed)] for _, name, needed in parts], 0
+        )
+        labels = np.where(is_answered, np.where(is_yes, "yes", "no"), NO_ANSWER).astype(object)
+        answers[derived.name] = Answers(labels, np.where(is_yes, yes, 1 - yes) * is_answered)
+    return answers
 
 
 def write_predictions(path: Path, predictions: Sequence[Prediction]) -> None:

@@ -13,6 +13,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelF
 
 from reqclass.errors import UserError
 from reqclass.models.packing import Tokens
+from reqclass.models.symbols import spell_out_unknown_symbols
 
 _SAFELY: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
 
@@ -38,6 +39,7 @@ def load_tokenizer(folder: Path) -> Any:
         tokenizer: Any = AutoTokenizer.from_pretrained(folder, **_SAFELY)
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:  # made up by transformers
             raise ValueError("its tokenizer files are missing.")
+    spell_out_unknown_symbols(tokenizer)
     return tokenizer
 
 

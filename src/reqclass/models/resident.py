@@ -1,6 +1,7 @@
 """The large models in memory. They stay for later runs, until one needs other models or other options."""
 
 import gc
+import threading
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,6 +10,8 @@ import torch
 
 M = TypeVar("M")
 
+# For threads to hold while they use models. Loading one, and its tokenizer, bear no second user.
+MODELS_IN_USE = threading.Lock()
 _loaded: dict[tuple[frozenset[Path], Path, Hashable], Any] = {}  # by a run's models, its own, and options
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from reqclass.data.requirements import Dataset, Requirement
 from reqclass.errors import Settings, UserError
@@ -26,12 +26,10 @@ _USES = {
     "cross": {*_BY_PROJECT, "n_train", "keep_duplicates_together"},
     "intra": {*_BY_PROJECT, *_INTERNAL, "keep_duplicates_together"},
     "intra_cross": {*_BY_PROJECT, *_INTERNAL, "n_train", "keep_duplicates_together"},
-    "holdout": {"n_train", "keep_duplicates_together"},
+    "holdout": {"split", "n_train", "keep_duplicates_together"},
     "final": {"n_train"},
 }
-_MOST_CANDIDATES = 2000  # choosing takes time and memory in the square of their number
-# Tenths of the rows. Interleaved, so that a class of three rows gets every role.
-_HOLDOUT_TENTHS: tuple[Role, ...] = ("test", "pool", "validation") * 3 + ("test",)
+_MOST_CANDIDATES = 2000  # each choice takes time in their number
 
 
 class Scenario(Settings):
@@ -43,11 +41,21 @@ class Scenario(Settings):
     repeats: Literal[1, 2] = 1
     inner_folds: int = Field(10, ge=2)
     n_folds: int = Field(10, ge=2)
+    split: tuple[int, int, int] = (30, 30, 40)
     n_train: int | None = Field(None, ge=1, strict=True)
     n_internal: int | None = Field(None, ge=0, strict=True)
     select: Literal["random", "active"] = "random"
     select_batch: int = Field(1, ge=1, strict=True)
     keep_duplicates_together: bool = True
+
+    @field_validator("split")
+    @classmethod
+    def _is_in_tenths(cls, split: tuple[int, int, int]) -> tuple[int, int, int]:
+        if sum(split) != 100 or any(share <= 0 or share % 10 for share in split):
+            raise ValueError(
+                "give the pool, validation and test rows 10, 20, ... percent each, and 100 in all"
+            )
+        return split
 
     @property
     def used(self) -> set[str]:
@@ -210,11 +218,12 @@ class _Splitter:
 
     def _holdout(self) -> Mapping[Role, Rows]:
         rows = self.dataset.rows
-        parts = deal(
-            _strata(rows), self._groups(rows), len(_HOLDOUT_TENTHS), derive_seed(self.seed, "holdout")
-        )
         roles: tuple[Role, ...] = ("pool", "validation", "test")
+        shares = dict(zip(roles, self.scenario.split, strict=True))
+        # Interleaved, so that a class of three rows gets every role.
+        tenths = [role for turn in range(10) for role in (roles[2], *roles[:2]) if 10 * turn < shares[role]]
+        parts = deal(_strata(rows), self._groups(rows), len(tenths), derive_seed(self.seed, "holdout"))
         return {
-            role: [row for row, part in zip(rows, parts, strict=True) if _HOLDOUT_TENTHS[part] == role]
+            role: [row for row, part in zip(rows, parts, strict=True) if tenths[part] == role]
             for role in roles
         }

@@ -1,42 +1,90 @@
-"""Choose the rows whose labels would teach the probe most."""
+"""Follow some texts as they are labelled, and choose those whose labels would teach the probe most."""
 
-from collections import deque
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.linalg import cholesky, solve_triangular
+from scipy.special import ndtr, softmax
 
 from reqclass.methods.contract import Chooser
-from reqclass.methods.probing.kernel import Matrix
-from reqclass.methods.probing.process import class_codes
+from reqclass.methods.probing.calibration import USUAL_SHARPNESS
+from reqclass.methods.probing.kernel import Kernel, Matrix
+from reqclass.methods.probing.process import ROWS_AT_ONCE, Process, class_codes
+from reqclass.methods.probing.space import Points
 
 _LEAST_LEAD = 1e-3  # before the first label all classes tie, and the least known text should win
 
 
 class Belief(Chooser):
-    """The process's posterior at the candidates. Each label is an exact update of rank one."""
+    """The exact posterior at the texts. A label adds a row to a Cholesky factor, so it can be taken back."""
 
-    def __init__(self, classes: Sequence[str], scores: Matrix, covariance: Matrix, noise: float) -> None:
-        self.scores = scores
-        self._classes, self._covariance, self._noise = classes, covariance.astype(np.float32), noise
-        self._expected: deque[tuple[int, NDArray[np.float32]]] = deque()
+    def __init__(
+        self,
+        classes: Sequence[str],
+        kernel: Kernel,
+        points: Points,
+        process: Process | None = None,
+        sharpness: float = USUAL_SHARPNESS,
+    ) -> None:
+        self._classes, self._kernel, self._points, self._sharpness = classes, kernel, points, sharpness
+        blocks = [points[start : start + ROWS_AT_ONCE] for start in range(0, len(points), ROWS_AT_ONCE)]
+        self._first_scores = np.vstack([process.scorer(b) for b in blocks]) if process else points.leanings
+        self._known = np.zeros((0, len(points)), np.float32)  # what the fitted rows explain, whitened
+        if process:
+            self._known = np.hstack([process.explained(block).astype(np.float32) for block in blocks])
+        self._first_variances = kernel.variances(points) - _squares(self._known)
+        self._rows: list[int] = []  # expected or labelled
+        self._labels: list[str] = []  # of the first of them
+        self._gains, self._factor = np.zeros((0, len(points))), np.zeros((0, 0))  # a row for each
+        self.scores = self._first_scores
+
+    def probabilities(self) -> Matrix:
+        probabilities: Matrix = softmax(self._sharpness * self.scores, axis=1)
+        return probabilities
 
     def usefulness(self) -> NDArray[np.float64]:
         """The chance that a text's runner-up is really its better class."""
         second, best = np.sort(self.scores, axis=1)[:, -2:].T
-        chance: NDArray[np.float64] = ndtr(
-            (second - best - _LEAST_LEAD) / 2 / np.sqrt(self._covariance.diagonal())
-        )
+        spread = np.sqrt(np.maximum(self._first_variances - _squares(self._gains), 1e-9))
+        chance: NDArray[np.float64] = ndtr((second - best - _LEAST_LEAD) / 2 / spread)
         return chance
 
     def expect(self, at: int) -> None:
         """The covariance does not depend on the label, so the rows of a batch differ before any has one."""
-        gain = self._covariance[at] / (self._covariance[at, at] + self._noise)
-        self._covariance -= np.outer(gain, self._covariance[at])
-        self._expected.append((at, gain))
+        self._extend([at])
 
     def learn(self, label: str) -> None:
-        at, gain = self._expected.popleft()
-        (code,) = class_codes([self._classes.index(label)], len(self._classes))
-        self.scores += np.outer(gain, code - self.scores[at])
+        self._labels.append(label)
+        self._rescore()
+
+    def assume(self, labelled: Sequence[tuple[int, str]]) -> None:
+        rows = [at for at, _ in labelled]
+        kept = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(rows, self._rows, strict=False))))
+        self._rows, self._gains, self._factor = rows[:kept], self._gains[:kept], self._factor[:kept, :kept]
+        if rows[kept:]:
+            self._extend(rows[kept:])
+        self._labels = [label for _, label in labelled]
+        self._rescore()
+
+    def _extend(self, rows: list[int]) -> None:
+        covariance = self._kernel.covariance(self._points, self._points[np.array(rows)]).T
+        covariance -= self._known[:, rows].T @ self._known + self._gains[:, rows].T @ self._gains
+        corner = cholesky(covariance[:, rows] + self._kernel.internal_noise * np.eye(len(rows)), lower=True)
+        beside = self._gains[:, rows]
+        self._factor = np.block([[self._factor, np.zeros_like(beside)], [beside.T, corner]])
+        self._gains = np.vstack([self._gains, solve_triangular(corner, covariance, lower=True)])
+        self._rows += rows
+
+    def _rescore(self) -> None:
+        count = len(self._labels)
+        codes = class_codes([self._classes.index(label) for label in self._labels], len(self._classes))
+        surprises = codes - self._first_scores[self._rows[:count]]
+        weights = solve_triangular(self._factor[:count, :count], surprises, lower=True)
+        self.scores = self._first_scores + self._gains[:count].T @ weights
+
+
+def _squares(rows: NDArray[np.floating]) -> NDArray[np.float64]:
+    squares: NDArray[np.float64] = np.einsum("rt,rt->t", rows, rows)
+    return squares

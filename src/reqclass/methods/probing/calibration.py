@@ -9,7 +9,7 @@ from reqclass.methods.probing.process import Process
 from reqclass.methods.probing.space import OWN, Points
 
 _MOST_ROWS = 2000  # one number is found, and holding rows out takes time cubed
-_USUAL_SHARPNESS, _SPREAD_OF_ITS_LOG = 2.5, 0.5  # the prior, which decides while there are few rows
+USUAL_SHARPNESS, _SPREAD_OF_ITS_LOG = 2.5, 0.5  # the prior, which decides while there are few rows
 
 
 def fit_sharpness(process: Process, seed: int) -> float:
@@ -19,14 +19,14 @@ def fit_sharpness(process: Process, seed: int) -> float:
         process = Process.fit(process.kernel, process.points[rows], process.codes[rows])
     groups = _groups(process.points)
     if len(set(groups)) == 1:
-        return _USUAL_SHARPNESS
+        return USUAL_SHARPNESS
     scores, is_true = process.held_out_scores(groups), process.codes > 0
 
     def surprise(log_ratio: float) -> float:
-        likelihood = log_softmax(_USUAL_SHARPNESS * np.exp(log_ratio) * scores, axis=1)[is_true].sum()
+        likelihood = log_softmax(USUAL_SHARPNESS * np.exp(log_ratio) * scores, axis=1)[is_true].sum()
         return float((log_ratio / _SPREAD_OF_ITS_LOG) ** 2 / 2 - likelihood)
 
-    return float(_USUAL_SHARPNESS * np.exp(minimize_scalar(surprise, bounds=(-4, 4)).x))
+    return float(USUAL_SHARPNESS * np.exp(minimize_scalar(surprise, bounds=(-4, 4)).x))
 
 
 def _groups(points: Points) -> NDArray[np.int64]:

@@ -39,6 +39,14 @@ class Kernel(Settings):
             )
         return covariance
 
+    def variances(self, points: Points) -> NDArray[np.float64]:
+        """The diagonal of `covariance(points, points)`."""
+        alike = np.expm1(np.einsum("rw,rw->r", points.states, points.states)) / (np.e - 1)
+        lengths = np.asarray(points.words.power(2).sum(1)).ravel()
+        own = self.project_weight * alike + self.word_weight * lengths + _PROJECT_OFFSET
+        variances: NDArray[np.float64] = self.shared_weight * alike + _SHARED_OFFSET + own
+        return variances
+
     def noise(self, points: Points, codes: Matrix) -> NDArray[np.float64]:
         """Every class of the outside rows gets the same say: their shares are no guide to a new project's."""
         outside, noise = points.projects != OWN, np.full(len(points), self.internal_noise)

@@ -20,7 +20,7 @@ def class_codes(classes: list[int], n_classes: int) -> Matrix:
     >>> class_codes([0, 1], 2).tolist()
     [[1.0, -1.0], [-1.0, 1.0]]
     """
-    codes: Matrix = 2 * ((np.array(classes)[:, None] == np.arange(n_classes)) - 1 / n_classes)
+    codes: Matrix = 2 * ((np.array(classes, dtype=int)[:, None] == np.arange(n_classes)) - 1 / n_classes)
     return codes
 
 
@@ -47,7 +47,8 @@ class Process:
 
     def with_rows(self, points: Points, codes: Matrix) -> Self:
         """The process that `fit` would give with these rows too, in time squared instead of cubed."""
-        known, unexplained = self._split(points)
+        known = self.explained(points)
+        unexplained = self.kernel.covariance(points, points) - known.T @ known
         corner = cholesky(unexplained + np.diag(self.kernel.noise(points, codes)), lower=True)
         link, beside = np.split(known, [len(self.first)])
         return replace(
@@ -66,9 +67,9 @@ class Process:
         weights = np.vstack([_solve(self.first, upper - self.link @ lower, "T"), lower])
         return self.kernel.scorer(self.points, weights)
 
-    def covariance(self, points: Points) -> Matrix:
-        """The posterior one."""
-        return self._split(points)[1]
+    def explained(self, points: Points) -> Matrix:
+        """What the rows so far explain of these, whitened. Its square is what their covariance loses."""
+        return self._whitened(self.kernel.covariance(self.points, points))
 
     def held_out_scores(self, groups: NDArray[np.int64]) -> Matrix:
         """Of a process without added rows: each row's mean, given the labels of the other groups alone."""
@@ -86,11 +87,6 @@ class Process:
         """The codes less their prior mean."""
         surprises: Matrix = self.codes - self.points.leanings * (self.points.projects == OWN)[:, None]
         return surprises
-
-    def _split(self, points: Points) -> tuple[Matrix, Matrix]:
-        """What the rows so far explain of these, whitened, and the covariance that is left."""
-        known = self._whitened(self.kernel.covariance(self.points, points))
-        return known, self.kernel.covariance(points, points) - known.T @ known
 
     def _whitened(self, columns: Matrix) -> Matrix:
         upper, lower = np.split(columns, [len(self.first)])

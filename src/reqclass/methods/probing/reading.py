@@ -19,6 +19,7 @@ from reqclass.methods.probing.space import OWN, Layout, Points, count_words
 from reqclass.models.checkpoint import Checkpoint, find_checkpoint
 from reqclass.models.features.readers import YES
 from reqclass.models.features.source import FeatureSource
+from reqclass.models.pretrained import writes_text
 
 
 class ReadingSettings(Settings):
@@ -40,8 +41,12 @@ class Reading:
     @classmethod
     def new(cls, settings: ReadingSettings, setup: Setup) -> Self:
         assert setup.checkpoint, "only a loaded classifier does without one"
-        own = [Question(settings.question)] if settings.question else []
-        questions = own or questions_for(setup.target, setup.classes, settings.definitions)
+        if settings.question or not writes_text(
+            setup.checkpoint.folder
+        ):  # a question would blur an embedding
+            questions = [Question(settings.question or "")]
+        else:
+            questions = questions_for(setup.target, setup.classes, settings.definitions)
         return cls(settings, setup, questions, [setup.checkpoint, *_embedder(settings)])
 
     @classmethod

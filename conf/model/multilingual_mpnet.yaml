@@ -1,0 +1,1 @@
+name: sentence-transformers/paraphrase-multilingual-mpnet-base-v2

@@ -1,0 +1,116 @@
+"""`reqclass classify`, as the user follows it."""
+
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+
+from reqclass.app.file_notes import model_notes, outcome_notes, reading_notes
+from reqclass.app.progress import Bar
+from reqclass.app.terminal import say
+from reqclass.app.wording import count, duration
+from reqclass.data.documents.formats import drops_parts
+from reqclass.data.specification.own_columns import audit_column, label_column, next_column
+from reqclass.data.specification.selection import Selection, parse_classes, parse_label_map
+from reqclass.errors import UserError
+from reqclass.methods.observer import Observer
+from reqclass.workflows.audit import USUAL_ROWS
+from reqclass.workflows.classifier import check_free_for_classifier
+from reqclass.workflows.labelling import Labelling, Options
+from reqclass.workflows.outcome import Outcome
+from reqclass.workflows.output import Output
+from reqclass.workflows.probe_choice import Effort
+
+_WORTH_SAYING = 5  # seconds
+
+
+class _Shown(Observer):
+    def __init__(self) -> None:
+        self.bar = Bar(1)
+
+    def begin(self, seconds: float) -> Observer:
+        if seconds > _WORTH_SAYING:
+            say(f"Reading the texts takes about {duration(seconds)}.")
+        self.bar.start()
+        return self
+
+    def progress(self, done: float) -> None:
+        self.bar.advance(max(0, done - self.bar.done))
+
+
+def classify(arguments: Namespace, settings: Sequence[str]) -> None:
+    options = _options(arguments, settings)
+    if arguments.save:
+        if options.classifier:
+            raise UserError(
+                "--save keeps a new classifier, and --classifier names one that is saved already."
+            )
+        check_free_for_classifier(arguments.save.expanduser())
+    labelling = Labelling.of(arguments.file.expanduser(), options)
+    specification = labelling.specification
+    output = Output.checked(
+        arguments.output and arguments.output.expanduser(), specification, options.selection
+    )
+    for notes in (reading_notes(specification), model_notes(labelling)):
+        for note in notes:
+            say(note)
+    shown = _Shown()
+    try:
+        classifier = labelling.classifier(shown.begin)
+        outcome = labelling.outcome(classifier, shown.begin)
+    finally:
+        shown.bar.stop()
+    output.write(outcome)
+    if cut := classifier.count_truncated(specification.distinct_texts):
+        say(f"Of {count(cut, 'long text')}, the model read only the beginning.")
+    for note in (*outcome_notes(outcome), *_next_steps(outcome, output)):
+        say(note)
+    if arguments.save:
+        classifier.save(arguments.save)
+        say(f"Classifier: {arguments.save}")
+
+
+def _options(arguments: Namespace, settings: Sequence[str]) -> Options:
+    selection = Selection(
+        text_column=arguments.text_column,
+        sheet=arguments.sheet,
+        where=arguments.where,
+        label_column=arguments.label_column,
+        label_map=parse_label_map(arguments.label_map),
+        no_labels=arguments.no_labels,
+        classes=parse_classes(arguments.classes),
+    )
+    effort: Effort = arguments.effort or "usual"
+    return Options(
+        arguments.task,
+        selection,
+        arguments.reference,
+        effort,
+        arguments.classifier,
+        arguments.audit,
+        settings,
+    )
+
+
+def _next_steps(outcome: Outcome, output: Output) -> Iterator[str]:
+    task, document = outcome.specification.task, outcome.specification.document
+    labels = label_column(task.targets[0].name if len(task.targets) == 1 else "each TARGET")
+    yield f"Wrote {output.path}"
+    headers = {table.number: table.header for table in outcome.specification.tables}
+    if drops_parts(document, headers, output.path.suffix.lower()):
+        yield (
+            "That format has no place for the skipped sheets or the rows above a header. "
+            "An .xlsx output keeps them."
+        )
+    if outcome.next_rows and outcome.learns:
+        yield (
+            f"To improve it, fill in {labels} on the {count(len(outcome.next_rows), 'row')} numbered in "
+            f"{next_column(task.name)}, and classify that file with --in-place."
+        )
+    if outcome.unchecked:
+        yield (
+            f"For an accuracy, fill in {labels} on all rows numbered in {audit_column(task.name)}: "
+            f"{len(outcome.unchecked)} of {len(outcome.drawn)} are still open."
+        )
+    elif outcome.next_rows and not outcome.drawn:
+        yield (
+            f"The accuracy on this file is unknown. --audit {USUAL_ROWS} draws random rows for you to check."
+        )

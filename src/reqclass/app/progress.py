@@ -1,0 +1,43 @@
+"""A progress bar at a terminal, and a line now and then in a log."""
+
+import time
+
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from reqclass.app.terminal import console, say
+from reqclass.app.wording import duration
+
+_SECONDS_BETWEEN_LOG_LINES = 60
+
+
+class Bar:
+    def __init__(self, total: float) -> None:
+        self._total, self.done = total, 0.0
+        self._bar = Progress(
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeRemainingColumn(),
+            TextColumn("left"),
+            console=console,
+            transient=True,
+            refresh_per_second=1,
+            speed_estimate_period=600,
+            disable=not console.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=total)
+        self._started = self._last_line = time.monotonic()
+
+    def start(self) -> None:
+        self._bar.start()
+
+    def stop(self) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def advance(self, work: float) -> None:
+        self._bar.advance(self._task, work)
+        self.done += work
+        now = time.monotonic()
+        if not console.is_terminal and now - self._last_line > _SECONDS_BETWEEN_LOG_LINES and self.done:
+            self._last_line, share = now, self.done / max(self._total, self.done)
+            say(f"{share:.0%} done, about {duration((now - self._started) * (1 / share - 1))} left.")

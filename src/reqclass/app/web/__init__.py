@@ -1,0 +1,9 @@
+"""The web page."""
+
+import os
+
+# Gradio reads these as it is imported. Left over from another app, they could share the page or its files.
+for _name in [
+    name for name in os.environ if name.startswith("GRADIO_") and name != "GRADIO_ANALYTICS_ENABLED"
+]:
+    del os.environ[_name]

@@ -1,0 +1,73 @@
+"""A prompt study, as the page shows it."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from reqclass.app.announcement import announcement
+from reqclass.app.results import row_notes, search_notes
+from reqclass.app.search_view import differences, event_of
+from reqclass.app.web.pages import render
+from reqclass.experiment.estimate import estimate
+from reqclass.methods.prompts.prompt import Prompt
+from reqclass.workflows.prompt_study import BASELINES, SEARCH, Finished, PromptStudy, class_counts
+from reqclass.workflows.study_runner import StudyRunner
+
+_MARK = "\0"
+_BASELINE_NOTE = (
+    "These are the test rows. If you now change the definitions to suit them, later scores will flatter."
+)
+
+
+def data_view(study: PromptStudy) -> str:
+    baselines, search = [study.job(method) for method in BASELINES], study.job(SEARCH)
+    notes = [
+        *announcement(baselines, "The baselines", estimate(baselines)),
+        *announcement([search], "The search", estimate([search])),
+    ]
+    counts, roles = class_counts(search), ("pool", "validation", "test")
+    return render("study_data", counts=counts, roles=roles, notes=reversed(dict.fromkeys(reversed(notes))))
+
+
+def prompt_view(prompt: Prompt) -> str:
+    marked = replace(
+        prompt, definitions=tuple(text and f"{_MARK}{text}{_MARK}" for text in prompt.definitions)
+    )
+    return render("study_prompt", parts=marked.text("[the requirement]").split(_MARK))
+
+
+def baselines_view(runner: StudyRunner) -> str:
+    results = {name: run for name, run in dict(runner.results).items() if name in BASELINES}
+    return _scores(runner, results, [_BASELINE_NOTE] * bool(results), export="")
+
+
+def search_view(runner: StudyRunner) -> str:
+    is_finished = SEARCH in runner.results and not runner.is_busy
+    return render(
+        "study_search",
+        runner=runner,
+        steps=list(runner.steps),
+        is_finished=is_finished,
+        differences=differences,
+        event_of=event_of,
+    )
+
+
+def results_view(runner: StudyRunner, key: str) -> str:
+    results = {name: runner.results[name] for name in (*BASELINES, SEARCH) if name in runner.results}
+    return _scores(runner, results, list(_result_notes(results)), export=key)
+
+
+def _result_notes(results: Mapping[str, Finished]) -> Iterator[str]:
+    for name, (job, metrics) in results.items():
+        yield from (f"{name}: {note}" for note in (*search_notes(metrics), *row_notes(job, metrics)))
+    if search := results.get(SEARCH):
+        yield (
+            f"To use the best prompt: reqclass classify FILE --classifier {search.job.folder.classifier} "
+            "--output OUT"
+        )
+    yield "Every run is in MLflow." if results else "Nothing has been run yet."
+
+
+def _scores(runner: StudyRunner, results: Mapping[str, Finished], notes: list[str], export: str) -> str:
+    rows = [{**run.scores, "name": name, "tokens": run.tokens} for name, run in results.items()]
+    return render("study_scores", runner=runner, rows=rows, notes=notes, export=export)

@@ -1,0 +1,1 @@
+"""Find the requirements and their labels in a user's file."""

@@ -1,0 +1,104 @@
+"""Teach the probe from outside data and a project's own labels."""
+
+import math
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from reqclass.data.requirements import Dataset, Requirement
+from reqclass.data.tasks import Target, Task
+from reqclass.experiment.job import versions
+from reqclass.methods.contract import Example, Method
+from reqclass.methods.saved import Manifest, fingerprint
+from reqclass.workflows.classifier import Classifier
+from reqclass.workflows.language import foreign_language
+from reqclass.workflows.probe_choice import Probes
+
+_MOST_ROWS = 10_000  # to learn one target from; their covariance takes 0.8 GB
+_SEED = 0
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What the probe is to learn from. A row need not have a label for every target."""
+
+    task: Task
+    own: Sequence[Requirement]
+    outside: Sequence[Requirement]
+    source: str
+    credit: str
+    left_out: int  # rows beyond the most that it takes
+
+    @classmethod
+    def of(cls, task: Task, name: str, own: Sequence[Requirement], references: Sequence[Dataset]) -> "Lesson":
+        outside = [
+            replace(row, project=f"{at} {row.project}")
+            for at, each in enumerate(references)
+            for row in each.rows
+        ]
+        most = _MOST_ROWS // math.ceil(math.sqrt(len(task.targets)))
+        kept = _at_most(own, most)
+        others = _at_most(outside, most - len(kept))
+        source = ", ".join([*[name] * bool(own), *(each.name for each in references)])
+        credit = "; ".join(
+            filter(None, ["the owner of the data" * bool(own), *(each.credit for each in references)])
+        )
+        return cls(task, kept, others, source, credit, len(own) + len(outside) - len(kept) - len(others))
+
+    @property
+    def texts(self) -> list[str]:
+        return [row.text for row in (*self.outside, *self.own)]
+
+    @property
+    def is_english(self) -> bool:
+        """Of the outside rows."""
+        return not foreign_language(row.text for row in self.outside)
+
+    @cached_property
+    def untaught(self) -> frozenset[str]:
+        """The targets that lack labels of two classes."""
+        rows = (*self.outside, *self.own)
+        return frozenset(
+            t.name for t in self.task.targets if len({r.labels.get(t.name) for r in rows} - {None}) < 2
+        )
+
+    def teach(self, probes: Probes) -> Classifier:
+        fitted = {
+            target.name: self._fitted(probes.methods[target.name], target) for target in self.task.targets
+        }
+        manifest = Manifest(
+            task=self.task.name,
+            classes={target.name: target.classes for target in self.task.targets},
+            method=probes.method,
+            model=probes.model,
+            oversample=False,
+            dataset=self.source,
+            credit=self.credit,
+            versions=versions(),
+            trained_on=sorted(map(fingerprint, (*self.outside, *self.own))),
+        )
+        return Classifier(self.task, fitted, manifest, self.untaught)
+
+    def _fitted(self, method: Method[Any], target: Target) -> Method[Any]:
+        if target.name in self.untaught:
+            return method
+        # Two files may spell a team's class differently.
+        classes = {word: target.class_of(word) for word in {row.labels[target.name] for row in self.outside}}
+        outside = [
+            Example(row.text, classes[row.labels[target.name]] or "", project=row.project)
+            for row in self.outside
+        ]
+        own = [
+            Example(row.text, row.labels[target.name], "internal")
+            for row in self.own
+            if target.name in row.labels
+        ]
+        if not (own and outside):
+            return method.fit(own or outside, _SEED)
+        return method.fit(outside, _SEED).continue_on(own, _SEED)
+
+
+def _at_most(rows: Sequence[Requirement], most: int) -> Sequence[Requirement]:
+    return rows if len(rows) <= most else random.Random(_SEED).sample(rows, most)

@@ -1,0 +1,370 @@
+"""`reqclass classify` and its Python interface, with real small models."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from samples import HEADER, ROWS, TEXTS, as_csv, in_format, read_csv, save, save_records, workbook
+from scripted import rows as scripted_rows
+
+import reqclass
+from reqclass.app.cli import main
+from reqclass.data.specification.selection import Selection
+from reqclass.data.tasks import TASKS
+from reqclass.experiment.runner import run_job
+from reqclass.methods.observer import UNOBSERVED
+from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.pretrained import load_tokenizer
+from reqclass.storage import BUNDLED
+from reqclass.workflows.labelling import Labelling, Options
+from reqclass.workflows.language import foreign_language
+from reqclass.workflows.live import SKIPPED, Answer, LiveLabelling
+from reqclass.workflows.output import Output
+
+STARTER = [row for path in sorted((BUNDLED / "data/starter").glob("*.csv")) for row in read_csv(path)]
+SHOP = read_csv(BUNDLED / "data/starter/web_shop.csv")
+FOREIGN = {
+    "de": [
+        "Alle Passwörter müssen verschlüsselt gespeichert werden.",
+        "Die Kasse soll für jeden Verkauf einen Beleg drucken.",
+    ],
+    "es": [
+        "Todas las contraseñas deben guardarse cifradas.",
+        "La caja debe imprimir un recibo por cada venta.",
+    ],
+    "ja": ["すべてのパスワードは暗号化して保存すること。", "レジは販売ごとにレシートを印刷すること。"],
+}
+
+
+@pytest.fixture(autouse=True)
+def shared_features(own_folder, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("REQCLASS_CACHE", str(tmp_path_factory.getbasetemp() / "classify"))
+
+
+@pytest.fixture
+def classify(monkeypatch, capsys):
+    """Runs the command, and returns what it printed."""
+    monkeypatch.setattr("reqclass.app.cli.silence_libraries", lambda: None)
+
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["reqclass", "classify", *line.split(), *more])
+        capsys.readouterr()
+        main()
+        return capsys.readouterr().out
+
+    return run
+
+
+@pytest.fixture
+def first_run(classify):
+    in_format("csv")
+    classify("spec.csv --task security --fast -o out.csv")
+    return read_csv("out.csv")
+
+
+def column(rows, name):
+    return [row[name] for row in rows]
+
+
+def test_a_file_without_labels_is_classified(classify):
+    before = in_format("xlsx").read_bytes()
+    said = classify("spec.xlsx --task security --fast --output out.xlsx")
+    header, *rows = openpyxl.load_workbook("out.xlsx").active.values
+    assert list(header) == [
+        *HEADER,
+        *(f"security_{end}" for end in ("predicted", "confidence", "label", "label_next")),
+    ]
+    assert [list(row[:3]) for row in rows] == ROWS
+    assert [row[3] == "security" for row in rows] == [False, True, False, False, True, False]
+    assert sorted(row[6] for row in rows) == [1, 2, 3, 4, 5, 6]
+    assert "6 requirements, under 'Requirement'" in said
+    assert "2 security, 4 non-security" in said
+    assert f"To review: {sum(row[4] < 0.7 for row in rows)} row" in said
+    assert "Accuracy" not in said
+    assert Path("spec.xlsx").read_bytes() == before
+
+
+def test_predictions_are_not_read_back_as_labels(classify, first_run):
+    save_records("out.csv", first_run[::-1])
+    assert "Labelled already" not in classify("out.csv --task security --fast --in-place")
+    assert read_csv("out.csv") == first_run[::-1]
+
+
+def test_labels_and_corrections_stay(classify, first_run):
+    first_run[0]["security_predicted"] = "Security"
+    first_run[1]["security_label"] = "nonsec"
+    first_run[2] |= {"security_predicted": "security", "security_confidence": ""}
+    save_records("out.csv", first_run)
+    assert "2 corrections" in classify("out.csv --task security --fast --in-place --no-labels")
+    assert "correction" not in classify("out.csv --task security --fast --in-place")
+    rows = read_csv("out.csv")
+    assert column(rows, "security_label") == ["security", "nonsec", "security", "", "", ""]
+    assert column(rows, "security_predicted")[:3] == ["security", "non-security", "security"]
+    assert sorted(column(rows, "security_label_next")) == ["", "", "", "1", "2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (
+            lambda row: {"security_confidence": row["security_confidence"][:4]},
+            "cannot be told from a prediction",
+        ),
+        (lambda row: {"security_confidence": ""}, "cannot be told from a prediction"),
+        (lambda row: {"security_predicted": "security", "security_label": "no"}, "Row 2 .* Make them agree"),
+        (lambda row: {"security_predicted": "maybe"}, r"'maybe' \(6x\)"),
+    ],
+)
+def test_unclear_edits_are_refused_and_nothing_is_lost(classify, first_run, change, message):
+    before = save_records("out.csv", [row | change(row) for row in first_run]).read_bytes()
+    with pytest.raises(SystemExit, match=message):
+        classify("out.csv --task security --fast --in-place")
+    assert Path("out.csv").read_bytes() == before
+
+
+def test_no_file_with_a_persons_work_is_overwritten(classify, first_run):
+    with pytest.raises(SystemExit, match="give --in-place"):
+        classify("spec.csv --task security --fast -o ./spec.csv")
+    classify("spec.csv --task security --fast -o out.csv")
+    for typed in ("security_label", "security_predicted"):
+        before = save_records("out.csv", [first_run[0] | {typed: "security"}, *first_run[1:]]).read_bytes()
+        for task in ("security", "fr_nfr"):
+            with pytest.raises(SystemExit, match=r"holds labels that spec\.csv lacks"):
+                classify(f"spec.csv --task {task} --fast -o out.csv")
+        assert Path("out.csv").read_bytes() == before
+
+
+def test_a_file_that_is_saved_during_the_run_is_left_alone():
+    labelling = Labelling.of(in_format("csv"), Options("security", effort="fast"))
+    output = Output.checked(None, labelling.specification, Selection())
+    save("spec.csv", "newer")
+    with pytest.raises(reqclass.UserError, match="changed in the meantime"):
+        output.write(labelling.outcome(labelling.classifier()))
+    assert [path.read_text() for path in Path().glob("*spec*")] == ["newer"]
+
+
+def test_labels_on_the_chosen_rows_improve_the_rest(classify, load, public_data):
+    rows = load("dataset=secreq").rows
+    gold = [row.labels["security"] for row in rows]
+    save("spec.csv", as_csv([["text"], *([row.text] for row in rows)]))
+    shares = []
+    for _ in range(2):
+        classify("spec.csv --task security --fast --in-place")
+        pairs = list(zip(read_csv("spec.csv"), gold, strict=True))
+        shares.append(
+            np.mean([row["security_predicted"] == true for row, true in pairs if not row["security_label"]])
+        )
+        save_records(
+            "spec.csv",
+            [row | ({"security_label": true} if row["security_label_next"] else {}) for row, true in pairs],
+        )
+    assert shares[1] > shares[0] + 0.05
+
+
+def test_an_accuracy_comes_only_from_all_the_drawn_rows_which_teach_nothing(classify):
+    save("spec.csv", as_csv([["text"], *([row["text"]] for row in SHOP)]))
+    assert "10 of 10 are still open" in classify("spec.csv --task fr_nfr --fast --in-place --audit 10")
+    rows = read_csv("spec.csv")
+    drawn = [row for row in rows if row["fr_nfr_audit"]]
+    assert not any(row["fr_nfr_label_next"] for row in drawn)
+    for checked, expected in (
+        (9, "1 of 10 are still open"),
+        (10, "70%, on 10 random rows that you checked (95% interval 40% to 89%)"),
+    ):
+        for at, row in enumerate(drawn[:checked]):
+            is_functional = (row["fr_nfr_predicted"] == "functional") == (at >= 3)
+            row["fr_nfr_label"] = "F" if is_functional else "NFR"
+        save_records("spec.csv", rows)
+        said = classify("spec.csv --task fr_nfr --fast --in-place")
+        assert expected in said
+        assert ("Accuracy of" in said) == (checked == 10)
+        assert read_csv("spec.csv") == rows
+    assert "Learning from 730 rows" in classify("spec.csv --task fr_nfr --fast --in-place --audit 0")
+
+
+def test_a_teams_own_classes_from_no_label_to_a_saved_classifier(classify):
+    in_format("csv")
+    with pytest.raises(SystemExit, match=r"--classes.*'Priority'"):
+        classify("spec.csv --task custom --fast -o out.csv")
+    assert "no predictions until" in classify(
+        "spec.csv --task custom --fast -o out.csv --classes sales,guard"
+    )
+    rows = read_csv("out.csv")
+    assert set(column(rows, "label_predicted")) == {""}
+    rows[0]["label_label"], rows[1]["label_label"] = "Sales", "Guard"
+    save_records("out.csv", rows)
+    classify("out.csv --task custom --fast --in-place --save kept")
+    classify("spec.csv --classifier kept -o again.csv")
+    assert read_csv("again.csv")[5]["label_predicted"] == "Sales"
+    for name in ("label_predicted", "label_confidence"):
+        assert column(read_csv("again.csv"), name)[2:] == column(read_csv("out.csv"), name)[2:]
+    assert "from 2 rows of out.csv" in classify(
+        "spec.csv --task custom --fast --reference out.csv -o third.csv"
+    )
+
+
+def test_several_targets_and_filtered_rows(classify):
+    workbook(
+        "spec.xlsx",
+        {"Till": [[*HEADER, "quality"], *([*row, "yes" if n == 2 else ""] for n, row in enumerate(ROWS))]},
+    )
+    assert "3 rows filtered out" in classify(
+        "spec.xlsx --task functional_quality --fast -o out.csv --where Priority=low"
+    )
+    rows = read_csv("out.csv")
+    assert [bool(row["only_quality_predicted"]) for row in rows] == [row[2] == "low" for row in ROWS]
+    assert (rows[2]["quality_label"], rows[2]["functional_label"], rows[2]["only_functional_predicted"]) == (
+        "quality",
+        "",
+        "no",
+    )
+    rows[2]["only_functional_predicted"] = "yes"
+    save_records("out.csv", rows)
+    with pytest.raises(SystemExit, match="follows from functional_label and quality_label"):
+        classify("out.csv --task functional_quality --fast --in-place")
+
+
+@pytest.mark.parametrize("method", ["tfidf", "head model=minilm method.epochs=1"])
+def test_a_trained_classifier_gives_its_own_predictions(classify, plan, store, method):
+    run_job(plan(f"method={method} task=security scenario=final n_train=60 output_dir=run"))
+    in_format("csv")
+    classify("spec.csv --classifier run/classifier -o out.csv")
+    rows, loaded = read_csv("out.csv"), reqclass.load("run/classifier")
+    assert column(rows, "security_predicted") == loaded.predict(TEXTS)
+    confidences = np.array(column(rows, "security_confidence"), dtype=float)
+    np.testing.assert_allclose(confidences, loaded.predict_proba(TEXTS).max(1), atol=1e-3)
+    with pytest.raises(SystemExit, match="trained for security"):
+        classify("spec.csv --classifier run/classifier --task fr_nfr -o other.csv")
+
+
+def test_an_optimised_prompt_gets_the_texts_only_at_an_address_that_the_user_names(
+    classify, plan, served, server, store
+):
+    run_job(plan(f"{served} method.iterations=4 output_dir=run", "optimize"))
+    save("new.csv", as_csv([["text"], *([text] for text, _ in scripted_rows([0]))]))
+    asked = len(server.requests)
+    with pytest.raises(SystemExit, match="name its address"):
+        classify("new.csv --classifier run/classifier -o out.csv")
+    assert len(server.requests) == asked
+    assert f"text goes to {server.url}" in classify(
+        f"new.csv --classifier run/classifier -o out.csv backend.base_url={server.url}"
+    )
+    assert column(read_csv("out.csv"), "label_predicted") == ["alpha", "beta"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("", "Name a --task"),
+        ("--task security --reference nowhere", "is no file, and not one of: dosspre"),
+        ("--task security --fast --save .", "holds other files"),
+        ("--task security --fast seed=3", "seed would have no effect"),
+        ("--task security --where Colour=red", "names no column"),
+        ("--task security --where Priority=none", r"'high' \(3x\)"),
+    ],
+)
+def test_bad_options(classify, options, message):
+    in_format("csv")
+    with pytest.raises(SystemExit, match=message):
+        classify(f"spec.csv -o out.csv {options}")
+    assert not Path("out.csv").exists()
+
+
+def test_languages_are_told_apart():
+    assert {code: foreign_language([*texts, TEXTS[0]]) for code, texts in FOREIGN.items()} == {
+        code: code for code in FOREIGN
+    }
+    for start in range(0, len(STARTER), 4):
+        assert foreign_language(column(STARTER[start : start + 4], "text")) is None
+    assert foreign_language(["aaa", "Login via OAuth2 SSO", "CSV export", "...Anonymized..."]) is None
+
+
+def test_japanese_goes_to_a_model_that_reads_it(classify):
+    save("spec.txt", "\n".join(FOREIGN["ja"]))
+    save("shop.csv", as_csv([["text", "label"], *([row["text"], row["class"]] for row in STARTER[::5])]))
+    said = classify("spec.txt --task security --reference shop.csv -o out.csv")
+    assert "not in English (ja), so it goes to the multilingual model" in said
+    assert column(read_csv("out.csv"), "security_predicted") == ["security", "non-security"]
+
+
+def test_symbols_reach_flan_t5_with_their_meaning():
+    tokenizer = load_tokenizer(find_checkpoint("google/flan-t5-small").folder)
+    read = tokenizer.decode(tokenizer.encode("≤2 s, ≥ 9, <= 3, < 4, ±1", add_special_tokens=False))
+    assert read == "at most 2 s, at least 9, at most 3, less than 4, plus or minus 1"
+
+
+def test_the_usual_probe_asks_flan_t5(classify):
+    save("till.csv", as_csv([["text", "label"], [TEXTS[0], "no"], [TEXTS[1], "yes"]]))
+    in_format("csv")
+    assert Labelling.of(Path("spec.csv"), Options("security")).probes.model["name"] == "google/flan-t5-base"
+    classify("spec.csv --task security --reference till.csv -o out.csv model.name=google/flan-t5-small")
+    assert column(read_csv("out.csv"), "security_predicted")[:2] == ["non-security", "security"]
+
+
+def test_answers_on_the_page_give_what_labels_in_the_file_would():
+    def labelling(labels):
+        rows = [[row["text"], labels.get(at, "")] for at, row in enumerate(SHOP, 1)]
+        return Labelling.of(
+            save("spec.csv", as_csv([["text", "fr_nfr_label"], *rows])), Options("fr_nfr", effort="fast")
+        )
+
+    live = LiveLabelling(labelling({1: "F"}), lambda seconds: UNOBSERVED, [], [])
+    asked = []
+    for word in ("functional", SKIPPED, "non-functional", "functional"):
+        asked.append(live.question()[0])
+        live.answer(Answer(asked[-1], "fr_nfr", word))
+    assert len({1, *(row.at for row in asked)}) == 5
+    assert live.undo().row == live.question()[0] == asked[3]
+    live.answer(Answer(asked[0], "fr_nfr", "non-functional"))
+    same = labelling({1: "F", asked[0].at: "NFR", asked[2].at: "NFR"})
+    expected = same.outcome(same.classifier()).probabilities["fr_nfr"]
+    np.testing.assert_allclose(live.final_outcome().probabilities["fr_nfr"], expected, atol=1e-4)
+
+
+def test_the_python_example_in_the_docs():
+    save(
+        "spec.csv",
+        as_csv([[*HEADER, "Type"], *([*row, ("F", "NFR", "")[min(n, 2)]] for n, row in enumerate(ROWS))]),
+    )
+    names = {}
+    for code in re.findall(
+        r"```python\n(.*?)```", (BUNDLED / "docs/python.md").read_text("utf-8"), re.DOTALL
+    ):
+        exec(code, names)
+    assert names["classes"] == ["functional", "non-functional"]
+    assert names["chances"].shape == (2, 2)
+    assert column(read_csv("labelled.csv"), "fr_nfr_label")[:3] == ["functional", "non-functional", ""]
+
+
+def test_python_with_several_targets_and_bad_input():
+    classifier = reqclass.fit(TEXTS[:2], [{"quality": "no"}, None], task="functional_quality", effort="fast")
+    assert classifier.classes == TASKS["functional_quality"].classes
+    chances = classifier.predict_proba(TEXTS, "only_quality")
+    functional, quality = (classifier.predict_proba(TEXTS, name) for name in ("functional", "quality"))
+    np.testing.assert_allclose(chances[:, 0], functional[:, 1] * quality[:, 0])
+    assert classifier.predict(TEXTS, "quality") == [
+        ("quality", "non-quality")[at] for at in quality.argmax(1)
+    ]
+    assert classifier.predict([], "quality") == []
+    for call, message in (
+        (lambda: classifier.predict(TEXTS), "Set target to one of"),
+        (lambda: classifier.predict(TEXTS[0], "quality"), "a list of texts"),
+        (lambda: classifier.predict(["a", None], "quality"), "position 1"),
+        (lambda: reqclass.fit(TEXTS, ["a"]), "6 texts and 1 labels"),
+        (lambda: reqclass.fit(TEXTS[:2], ["a", "A"]), "two classes"),
+        (lambda: reqclass.fit(TEXTS[:1], ["Business"], task="fr_nfr"), "'Business'"),
+    ):
+        with pytest.raises(reqclass.UserError, match=message):
+            call()
+
+
+def test_help_does_not_wait_for_the_models_libraries():
+    code = (
+        "import sys; from reqclass.app.cli import _parser; _parser().format_help(); "
+        "assert 'torch' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
