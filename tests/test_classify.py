@@ -13,17 +13,19 @@ from scripted import rows as scripted_rows
 
 import reqclass
 from reqclass.app.cli import main
-from reqclass.data.specification.selection import Selection
 from reqclass.data.tasks import TASKS
 from reqclass.experiment.runner import run_job
 from reqclass.methods.observer import UNOBSERVED
 from reqclass.models.checkpoint import find_checkpoint
+from reqclass.models.hardware import Hardware
 from reqclass.models.pretrained import load_tokenizer
 from reqclass.storage import BUNDLED
 from reqclass.workflows.labelling import Labelling, Options
 from reqclass.workflows.language import foreign_language
 from reqclass.workflows.live import SKIPPED, Answer, LiveLabelling
 from reqclass.workflows.output import Output
+from reqclass.workflows.probe_choice import model_for
+from reqclass.workflows.saved_work import SavedWork
 
 STARTER = [row for path in sorted((BUNDLED / "data/starter").glob("*.csv")) for row in read_csv(path)]
 SHOP = read_csv(BUNDLED / "data/starter/web_shop.csv")
@@ -140,7 +142,7 @@ def test_no_file_with_a_persons_work_is_overwritten(classify, first_run):
 
 def test_a_file_that_is_saved_during_the_run_is_left_alone():
     labelling = Labelling.of(in_format("csv"), Options("security", effort="fast"))
-    output = Output.checked(None, labelling.specification, Selection())
+    output = Output.checked(None, labelling)
     save("spec.csv", "newer")
     with pytest.raises(reqclass.UserError, match="changed in the meantime"):
         output.write(labelling.outcome(labelling.classifier()))
@@ -186,6 +188,45 @@ def test_an_accuracy_comes_only_from_all_the_drawn_rows_which_teach_nothing(clas
     assert "Learning from 730 rows" in classify("spec.csv --task fr_nfr --fast --in-place --audit 0")
 
 
+def test_drawn_rows_are_not_learned_through_copies_and_stand_only_for_their_own_file(classify):
+    rows = [[row["text"], side] for side in "ab" for row in SHOP[:12]]
+    save("spec.csv", as_csv([["text", "side"], *rows]))
+    command = "spec.csv --task fr_nfr --fast --in-place"
+    classify(f"{command} --audit 4")
+    rows = read_csv("spec.csv")
+    drawn = {row["text"] for row in rows if row["fr_nfr_audit"]}
+    for row in (row for row in rows if row["text"] in drawn):
+        row["fr_nfr_label"] = "NFR" if row["fr_nfr_predicted"] == "functional" else "F"
+    save_records("spec.csv", rows)
+    said = classify(command)
+    assert f"Learning from {720 - len(drawn)} rows of starter" in said
+    assert "Accuracy of fr_nfr: 0%" in said
+    said = classify(f"{command} --where side=a")
+    assert "drawn among other rows" in said
+    assert "Accuracy of" not in said
+
+
+def test_a_teams_column_stays_the_source_of_its_labels(classify):
+    rows = [
+        [*HEADER, "Type"],
+        *([*row, word] for row, word in zip(ROWS, ["F", "Biz", "NFR", "", "", ""], strict=True)),
+    ]
+    save("spec.csv", as_csv(rows))
+    said = classify("spec.csv --task fr_nfr --fast -o out.csv --label-map Biz=F")
+    again = "out.csv --in-place --task fr_nfr --label-map Biz=F --fast"
+    assert f"Then run: reqclass classify {again}" in said
+    first, *others = read_csv("out.csv")
+    save_records("out.csv", [first | {"Type": "NFR"}, *others])
+    classify(again)
+    assert column(read_csv("out.csv"), "fr_nfr_predicted")[:3] == [
+        "non-functional",
+        "functional",
+        "non-functional",
+    ]
+    with pytest.raises(SystemExit, match="is a --reference"):
+        classify("out.csv --task fr_nfr --fast --label-map Biz=F --reference spec.csv -o spec.csv")
+
+
 def test_a_teams_own_classes_from_no_label_to_a_saved_classifier(classify):
     in_format("csv")
     with pytest.raises(SystemExit, match=r"--classes.*'Priority'"):
@@ -217,7 +258,11 @@ def test_several_targets_and_filtered_rows(classify):
     )
     rows = read_csv("out.csv")
     assert [bool(row["only_quality_predicted"]) for row in rows] == [row[2] == "low" for row in ROWS]
-    assert (rows[2]["quality_label"], rows[2]["functional_label"], rows[2]["only_functional_predicted"]) == (
+    assert (
+        rows[2]["quality_predicted"],
+        rows[2]["functional_label"],
+        rows[2]["only_functional_predicted"],
+    ) == (
         "quality",
         "",
         "no",
@@ -262,6 +307,7 @@ def test_an_optimised_prompt_gets_the_texts_only_at_an_address_that_the_user_nam
         ("", "Name a --task"),
         ("--task security --reference nowhere", "is no file, and not one of: dosspre"),
         ("--task security --fast --save .", "holds other files"),
+        ("--task security --fast method=tfidf", "Only the probe learns here"),
         ("--task security --fast seed=3", "seed would have no effect"),
         ("--task security --where Colour=red", "names no column"),
         ("--task security --where Priority=none", r"'high' \(3x\)"),
@@ -300,7 +346,8 @@ def test_symbols_reach_flan_t5_with_their_meaning():
 def test_the_usual_probe_asks_flan_t5(classify):
     save("till.csv", as_csv([["text", "label"], [TEXTS[0], "no"], [TEXTS[1], "yes"]]))
     in_format("csv")
-    assert Labelling.of(Path("spec.csv"), Options("security")).probes.model["name"] == "google/flan-t5-base"
+    usual = [model_for("usual", True, Hardware("cpu", precision)) for precision in ("fp32", "bf16")]
+    assert usual == ["flan_t5_base", "flan_t5_large"]
     classify("spec.csv --task security --reference till.csv -o out.csv model.name=google/flan-t5-small")
     assert column(read_csv("out.csv"), "security_predicted")[:2] == ["non-security", "security"]
 
@@ -325,6 +372,16 @@ def test_answers_on_the_page_give_what_labels_in_the_file_would():
     np.testing.assert_allclose(live.final_outcome().probabilities["fr_nfr"], expected, atol=1e-4)
 
 
+def test_a_second_server_cannot_overwrite_newer_answers():
+    work = SavedWork.create(Labelling.of(in_format("csv"), Options("fr_nfr", effort="fast")))
+    record = work.record()
+    live = work.resume(record, lambda seconds: UNOBSERVED)
+    newer = work.keep(record, [Answer(*live.question(), "functional")], [])
+    with pytest.raises(reqclass.UserError, match="Another reqclass"):
+        work.keep(record, [], [])
+    assert work.record() == newer
+
+
 def test_the_python_example_in_the_docs():
     save(
         "spec.csv",
@@ -337,11 +394,13 @@ def test_the_python_example_in_the_docs():
         exec(code, names)
     assert names["classes"] == ["functional", "non-functional"]
     assert names["chances"].shape == (2, 2)
-    assert column(read_csv("labelled.csv"), "fr_nfr_label")[:3] == ["functional", "non-functional", ""]
+    assert column(read_csv("labelled.csv"), "fr_nfr_predicted")[:2] == ["functional", "non-functional"]
 
 
 def test_python_with_several_targets_and_bad_input():
-    classifier = reqclass.fit(TEXTS[:2], [{"quality": "no"}, None], task="functional_quality", effort="fast")
+    classifier = reqclass.fit(
+        TEXTS[:2], [{"quality": 0.0}, float("nan")], task="functional_quality", effort="fast"
+    )
     assert classifier.classes == TASKS["functional_quality"].classes
     chances = classifier.predict_proba(TEXTS, "only_quality")
     functional, quality = (classifier.predict_proba(TEXTS, name) for name in ("functional", "quality"))

@@ -55,7 +55,7 @@ def test_every_format_gives_the_same_texts(suffix):
         as_csv([[*HEADER, "Priority", ""], *([*row, "x", ""] for row in ROWS)]),
         as_csv([HEADER, *([a, b.replace(" ", "\n", 2), c] for a, b, c in ROWS)]),
         as_csv(
-            [HEADER, ["", "Sales", ""], *ROWS[:3], ["2", "Refunds and the drawer", ""], HEADER, *ROWS[3:]]
+            [HEADER, ["", "Sales", ""], *ROWS[:3], ["II", "Refunds and the drawer", ""], HEADER, *ROWS[3:]]
         ),
         as_csv([HEADER, ["Sales", "", ""], *ROWS]),
         as_csv([["Requirement"], ["1.2 Sales at the till"], *([text] for text in TEXTS)]),
@@ -132,6 +132,65 @@ def test_a_tender_over_several_sheets():
         read(path, sheet=("Lot 9",))
 
 
+def test_lots_that_word_their_headers_differently_beside_sheets_that_only_look_alike():
+    answer = "We meet this in the standard product, as release {} of our manual describes in detail."
+    legend = [
+        ["Code", "Priority", "Description"],
+        ["M", "Must", "Needed for an award"],
+        ["S", "Should", "Wanted"],
+    ]
+    first = [
+        "Ref",
+        "Requirement description (what the supplier must provide)",
+        "Priority",
+        "Supplier's description",
+    ]
+    path = workbook(
+        "tender.xlsx",
+        {
+            "Lot 1": [
+                ["ITT 2027", "Tills"],
+                *legend,
+                [],
+                first,
+                *([*r, answer.format(r[0])] for r in ROWS),
+                ["Total", "12"],
+            ],
+            "Lot 2": [
+                ["No", "Non-functional requirements"],
+                ["B", "Speed"],
+                *([f"B.{n}", t] for n, t in enumerate(TEXTS)),
+            ],
+            "Prices": [["Item", "Description"], ["1", "Licence for one till and one year"]],
+            "Lists": [["Text"], ["Yes, fully"]],
+        },
+    )
+    assert texts(path) == TEXTS * 2
+
+
+def test_a_trackers_summary_wins_however_short():
+    remark = "We must look at this again with the whole team before the review of sprint {}."
+    rows = [[f"Export {n}", f"T-{n}", "", remark.format(n), remark.format(0)] for n in range(5)]
+    content = as_csv(
+        [["Summary", "Issue key", "Description", "Custom field (Value)", "Project description"], *rows]
+    )
+    assert texts(content) == [row[0] for row in rows]
+
+
+def test_a_short_requirement_is_numbered_like_the_others():
+    lines = [f"{n}. {text}" for n, text in enumerate([*TEXTS, "Export to Excel"], 1)]
+    assert texts(save("spec.txt", "\n".join(["# Till", *lines]))) == lines
+    rows = [
+        ["S-0", "1 Introduction", "low"],
+        *([f"S-{n}", t, "low"] for n, t in enumerate([*TEXTS, "Dark mode"], 1)),
+    ]
+    assert texts(as_csv([HEADER, *rows])) == [*TEXTS, "Dark mode"]
+
+
+def test_a_word_table_that_goes_on_without_its_header():
+    assert texts(word_file("spec.docx", [HEADER, *ROWS[:3]], ROWS[3:])) == TEXTS
+
+
 def test_word_cards_and_tracked_changes():
     path = word_file("spec.docx", *(list(zip(HEADER, row, strict=True)) for row in ROWS))
     edited = docx.Document(path)
@@ -165,7 +224,9 @@ def test_xhtml_becomes_text():
             "--text-column.*'Left'.*'Right'",
         ),
         ("a.csv", as_csv(ROWS), "no header"),
+        ("a.csv", as_csv([HEADER, *ROWS, HEADER[::-1], ROWS[0][::-1]]), "Row 8 .* starts another table"),
         ("a.csv", as_csv([["1", "CSV export", "F"], ["2", "Dark mode", "F"]]), "no header"),
+        ("a.csv", as_csv([["R-1", "Single sign-on"], ["R-2", TEXTS[0]], ["R-3", TEXTS[1]]]), "no header"),
         ("a.csv", "", "holds no requirements"),
         ("a.pdf", "%PDF", "no known format"),
         ("a.xlsx", CLEAN, "not an Excel workbook"),
@@ -176,7 +237,7 @@ def test_xhtml_becomes_text():
         ("a.jsonl", "[1]", "line 1 is not an object"),
         ("a.arff", "@relation a\n@attribute text string\n@data\n'a','b'", "not valid ARFF"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_bad_files_are_refused_with_the_cause(name, content, message):
     with pytest.raises(UserError, match=message):

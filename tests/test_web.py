@@ -148,6 +148,7 @@ def test_labelling(new_tab, site):
         expect(other.locator("#board .summary")).not_to_contain_text("Accuracy")
         answer(other, "1", count)
     expect(other.locator("#board .summary")).to_contain_text("on 30 random rows that you checked")
+    other.locator("#board .question .text").select_text()
     other.once("dialog", lambda dialog: dialog.accept())
     press(other, "Delete this work")
     expect(other.locator("#board")).to_contain_text("are deleted")
@@ -197,17 +198,22 @@ def test_optimising(new_tab, site, server):
     page.get_by_role("textbox", name="Server address").fill(server.url)
     page.get_by_role("combobox", name="Model to prompt").fill("any")
     page.keyboard.press("Enter")
-    for label, value in {"Pool %": 20, "Votes": 1, "Iterations": 6, "Patience": 2}.items():
+    for label, value in {"Pool %": 20, "Votes": 1, "Iterations": 6}.items():
         page.get_by_role("spinbutton", name=label).fill(str(value))
     press(page, "Check the data and settings")
     expect(page.locator("#study-data tr").nth(1)).to_have_text("alpha461020")
-    expect(page.locator("#study-data")).to_contain_text(f"text goes to {server.url}")
-    assert not server.requests
 
     press(page, "Next: the prompt")
     page.get_by_role("textbox", name="alpha").fill("knows 3 <i>")
     expect(page.locator("#study-prompt mark")).to_have_text("knows 3 <i>")
     press(page, "Next: the baselines")
+    page.get_by_role("tab", name="Data").click()  # the definitions outlast a change of settings
+    page.get_by_role("spinbutton", name="Patience").fill("2")
+    press(page, "Next: the prompt")
+    expect(page.get_by_role("textbox", name="alpha")).to_have_value("knows 3 <i>")
+    press(page, "Next: the baselines")
+    expect(page.locator("#study-baseline-cost")).to_contain_text(f"text goes to {server.url}")
+    assert not server.requests
     press(page, "Run the four baselines")
     expect(page.locator("#study-baselines td:first-child")).to_have_text(
         ["zero_shot", "few_shot", "cot", "cot_few_shot"]

@@ -148,7 +148,7 @@ def tender():
             sales.write_row(at, 0, row)
             sales.write_formula(at, 3, f"=LEN(B{at + 1})", None, len(row[1]))
         sales.write_rich_string("B3", bold, TEXTS[0][:8], TEXTS[0][8:])
-        sales.data_validation("C3:C8", {"validate": "list", "source": ["high", "low"]})
+        sales.data_validation("C3:Z8", {"validate": "list", "source": ["high", "low"]})
         sales.write_url("A10", "https://example.org")
         sales.autofilter("A2:E8")
         sales.set_column("F:XFD", None, None, {"hidden": True})
@@ -165,6 +165,7 @@ def test_a_workbook_stays_whole(tender):
         "xl/worksheets/sheet3.xml",
         "xl/tables/table1.xml",
         "xl/styles.xml",
+        "xl/workbook.xml",
     }
     assert list(before) == list(after)
     assert {name for name in before if before[name] != after[name]} == changed
@@ -179,10 +180,11 @@ def test_the_new_columns_can_be_seen_typed_in_and_sorted_with_their_rows(tender)
     book = openpyxl.load_workbook(classified(classified(tender)))
     sales, (table,) = book["Sales"], book["Drawer"].tables.values()
     lists = [(str(rule.sqref), rule.formula1) for rule in sales.data_validations.dataValidation]
-    assert lists == [("C3:C8", '"high,low"'), ("H3:H10", '"functional,non-functional"')]
+    assert lists == [("C3:E8 J3:Z8", '"high,low"'), ("H3:H10", '"functional,non-functional"')]
     assert [sales.column_dimensions[letter].hidden for letter in "FIJ"] == [False, False, True]
     assert [sales[cell].protection.locked for cell in ("B3", "F3", "H3")] == [True, True, False]
     assert (sales.auto_filter.ref, table.ref, table.autoFilter.ref) == ("A2:I8", "A1:G3", "A1:G3")
+    assert b"Sales!$A$2:$I$8" in parts("out.xlsx")["xl/workbook.xml"]
     assert table.column_names == [*HEADER, *OWN]
     xml = parts("out.xlsx")["xl/worksheets/sheet3.xml"].decode()
     assert (
@@ -191,6 +193,12 @@ def test_the_new_columns_can_be_seen_typed_in_and_sorted_with_their_rows(tender)
         < xml.index("<dataValidations")
         < xml.index("<pageMargins")
     )
+
+
+def test_new_columns_leave_alone_formulas_that_show_nothing():
+    path = workbook("spec.xlsx", {"Till": [HEADER, *([*row, '=IF(1=2,3,"")'] for row in ROWS)]})
+    header, first, *_ = openpyxl.load_workbook(classified(path)).active.values
+    assert (header[3:5], first[3:5]) == ((None, OWN[0]), ('=IF(1=2,3,"")', "functional"))
 
 
 def test_a_long_list_of_classes_goes_to_a_hidden_sheet(tender):

@@ -1,13 +1,13 @@
 """`reqclass classify`, as the user follows it."""
 
+import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
-from reqclass.app.file_notes import model_notes, outcome_notes, reading_notes
+from reqclass.app.file_notes import model_notes, outcome_notes, reading_notes, truncation_notes
 from reqclass.app.progress import Bar
 from reqclass.app.terminal import say
 from reqclass.app.wording import count, duration
-from reqclass.data.documents.formats import drops_parts
 from reqclass.data.specification.own_columns import audit_column, label_column, next_column
 from reqclass.data.specification.selection import Selection, parse_classes, parse_label_map
 from reqclass.errors import UserError
@@ -43,12 +43,12 @@ def classify(arguments: Namespace, settings: Sequence[str]) -> None:
             raise UserError(
                 "--save keeps a new classifier, and --classifier names one that is saved already."
             )
-        check_free_for_classifier(arguments.save.expanduser())
+        check_free_for_classifier(folder := arguments.save.expanduser())
+        if (arguments.output or arguments.file).expanduser().resolve().is_relative_to(folder.resolve()):
+            raise UserError(f"--save replaces all of {folder}. Name an output elsewhere.")
     labelling = Labelling.of(arguments.file.expanduser(), options)
     specification = labelling.specification
-    output = Output.checked(
-        arguments.output and arguments.output.expanduser(), specification, options.selection
-    )
+    output = Output.checked(arguments.output and arguments.output.expanduser(), labelling)
     for notes in (reading_notes(specification), model_notes(labelling)):
         for note in notes:
             say(note)
@@ -59,9 +59,8 @@ def classify(arguments: Namespace, settings: Sequence[str]) -> None:
     finally:
         shown.bar.stop()
     output.write(outcome)
-    if cut := classifier.count_truncated(specification.distinct_texts):
-        say(f"Of {count(cut, 'long text')}, the model read only the beginning.")
-    for note in (*outcome_notes(outcome), *_next_steps(outcome, output)):
+    cut = truncation_notes(classifier.count_truncated(specification.distinct_texts))
+    for note in (*cut, *outcome_notes(outcome), *_next_steps(outcome, output, arguments, settings)):
         say(note)
     if arguments.save:
         classifier.save(arguments.save)
@@ -90,27 +89,48 @@ def _options(arguments: Namespace, settings: Sequence[str]) -> Options:
     )
 
 
-def _next_steps(outcome: Outcome, output: Output) -> Iterator[str]:
-    task, document = outcome.specification.task, outcome.specification.document
+def _next_steps(
+    outcome: Outcome, output: Output, arguments: Namespace, settings: Sequence[str]
+) -> Iterator[str]:
+    task = outcome.specification.task
     labels = label_column(task.targets[0].name if len(task.targets) == 1 else "each TARGET")
     yield f"Wrote {output.path}"
-    headers = {table.number: table.header for table in outcome.specification.tables}
-    if drops_parts(document, headers, output.path.suffix.lower()):
+    if outcome.specification.loses_parts_as(output.path.suffix.lower()):
         yield (
-            "That format has no place for the skipped sheets or the rows above a header. "
-            "An .xlsx output keeps them."
+            "That format has no place for skipped sheets or rows above a header. An .xlsx output keeps them."
         )
-    if outcome.next_rows and outcome.learns:
+    if improvable := outcome.learns and outcome.next_rows:
         yield (
-            f"To improve it, fill in {labels} on the {count(len(outcome.next_rows), 'row')} numbered in "
-            f"{next_column(task.name)}, and classify that file with --in-place."
+            f"To improve it, fill in {labels} on the {count(len(improvable), 'row')} numbered in "
+            f"{next_column(task.name)}."
         )
     if outcome.unchecked:
         yield (
             f"For an accuracy, fill in {labels} on all rows numbered in {audit_column(task.name)}: "
             f"{len(outcome.unchecked)} of {len(outcome.drawn)} are still open."
         )
+    elif arguments.audit and not outcome.drawn:
+        yield "No row was drawn: an accuracy is only given for rows that have no label yet."
     elif outcome.next_rows and not outcome.drawn:
-        yield (
-            f"The accuracy on this file is unknown. --audit {USUAL_ROWS} draws random rows for you to check."
-        )
+        yield f"The accuracy on this file is unknown. --audit {USUAL_ROWS} draws random rows to check."
+    if improvable or outcome.unchecked:
+        words = [
+            "reqclass",
+            "classify",
+            str(output.path),
+            "--in-place",
+            *_lasting_options(arguments),
+            *settings,
+        ]
+        yield f"Then run: {shlex.join(words)}"
+
+
+def _lasting_options(arguments: Namespace) -> Iterator[str]:
+    for name in ("task", "classifier", "reference", *Selection.model_fields):
+        given = getattr(arguments, name)
+        for value in given if isinstance(given, list) else filter(None, [given]):
+            yield f"--{name.replace('_', '-')}"
+            if value is not True:
+                yield str(value)
+    if arguments.effort:
+        yield f"--{arguments.effort}"

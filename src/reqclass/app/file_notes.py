@@ -6,6 +6,9 @@ from reqclass.app.wording import count
 from reqclass.data.specification.label_columns import hints
 from reqclass.data.specification.selection import listed
 from reqclass.data.specification.specification import HEADINGS, Specification
+from reqclass.data.tasks import OUTSIDE_THE_TASK
+from reqclass.methods.saved import fingerprint
+from reqclass.workflows.audit import marked_rows
 from reqclass.workflows.classifier import Classifier
 from reqclass.workflows.labelling import Labelling
 from reqclass.workflows.outcome import REVIEW_BELOW, Outcome
@@ -22,7 +25,7 @@ def reading_notes(specification: Specification) -> Iterator[str]:
         yield f"Sheets taken: {used}. Skipped: {listed(specification.skipped_sheets)}."
     for reason, rows in specification.left_out.items():
         if rows:
-            texts = (row.cell(specification.text_columns[0]) for row in rows)
+            texts = (" ".join(map(row.cell, specification.text_columns)).strip() for row in rows)
             examples = f": {listed(texts, 5)}" if reason == HEADINGS else ""
             yield f"Not classified: {count(len(rows), 'row')} {reason}{examples}."
     columns = specification.label_columns.targets
@@ -35,6 +38,10 @@ def reading_notes(specification: Specification) -> Iterator[str]:
         yield (
             f"In {count(labels.overruled, 'case')} that column differs from the label typed for "
             "reqclass, which counts."
+        )
+    if marked_rows(specification) is None:
+        yield (
+            "The numbered audit rows were drawn among other rows than these, so they count as ordinary ones."
         )
     yield from hints(specification.label_columns)
 
@@ -52,6 +59,11 @@ def model_notes(labelling: Labelling) -> Iterator[str]:
                 f"The text is not in English ({language}). "
                 "Check that the classifier was made for that language."
             )
+        if (usage := source.usage_for(labelling.specification.distinct_texts)).calls:
+            yield f"That takes up to {count(usage.calls, 'call')} and {usage.tokens:,} tokens."
+        seen = set(manifest.trained_on)
+        if known := sum(fingerprint(labelling.specification.texts[row]) in seen for row in labelling.drawn):
+            yield f"It was trained on {known} of the drawn rows, so their accuracy flatters it."
         yield from (f"The requirements' text goes to {address}" for address in source.servers)
         return
     model = labelling.probes.model["name"]
@@ -66,6 +78,11 @@ def model_notes(labelling: Labelling) -> Iterator[str]:
         yield f"{source.task.name} gives every row one of its classes. --where can keep the others out."
 
 
+def truncation_notes(texts: int) -> Iterator[str]:
+    if texts:
+        yield f"Of {count(texts, 'long text')}, the model read only the beginning."
+
+
 def outcome_notes(outcome: Outcome) -> Iterator[str]:
     if not any(own.any() for own in outcome.probabilities.values()) and outcome.learns:
         yield "There are no predictions until two classes have labels."
@@ -73,7 +90,9 @@ def outcome_notes(outcome: Outcome) -> Iterator[str]:
     for target in outcome.answers:
         counts = outcome.counts(target)
         unanswered = len(outcome.specification.texts) - sum(counts.values())
-        shown = counts | ({"without an answer": unanswered} if unanswered else {})
+        shown = counts | (
+            {OUTSIDE_THE_TASK if outcome.learns else "without an answer": unanswered} if unanswered else {}
+        )
         yield f"{target}: {', '.join(f'{number:,} {name}' for name, number in shown.items())}."
     yield f"To review: {count(int(outcome.doubtful.sum()), 'row')} with a confidence below {REVIEW_BELOW}."
     for target in outcome.probabilities:

@@ -148,7 +148,7 @@ def _complete_classifier(job: Job) -> None:
         dataset=dataset.name,
         credit=dataset.credit,
         versions=job.config["versions"],
-        trained_on=sorted(fingerprint(dataset.by_id[row]) for row in split.ids(*OUTSIDE)),
+        trained_on=sorted(fingerprint(dataset.by_id[row].text) for row in split.ids(*OUTSIDE)),
         tested_on=tuple(sorted(row_fingerprint(dataset.by_id[row]) for row in split.ids("test"))),
     )
     write_manifest(draft, manifest)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import model_validator
 from safetensors import SafetensorError
 
-from reqclass.data.requirements import Dataset, Requirement
+from reqclass.data.requirements import Dataset, Requirement, text_key
 from reqclass.data.tasks import TASKS, Task, custom_task
 from reqclass.errors import Settings, UserError
 from reqclass.methods.contract import Method, Setup, build_method
@@ -54,9 +54,9 @@ class Manifest(Settings):
         return self
 
 
-def fingerprint(row: Requirement) -> str:
+def fingerprint(text: str) -> str:
     """Recognises a text that was trained on, without storing it."""
-    return digest(row.text_key)[:16]
+    return digest(text_key(text))[:16]
 
 
 def row_fingerprint(row: Requirement) -> str:
@@ -149,7 +149,7 @@ class SavedClassifier:
     def count_seen(self, rows: Iterable[Requirement]) -> int:
         """How many of the rows have a text that the classifier was trained on."""
         seen = set(self.manifest.trained_on)
-        return sum(fingerprint(row) in seen for row in rows)
+        return sum(fingerprint(row.text) in seen for row in rows)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typing import Any
 
 from reqclass.data.labelling import distinct_classes, unknown_labels
 from reqclass.data.requirements import Requirement
+from reqclass.data.specification.label_words import Reader
 from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.specification import read_specification, task_named
 from reqclass.data.specification.table import cleaned
@@ -64,10 +65,19 @@ def fit(
         kind = custom_task(
             distinct_classes(spellings, [c for each in references for c in each.task.classes["label"]])
         )
+    readers = {target.name: Reader(kind, [target]) for target in kind.targets}
+    if unknown := Counter(
+        word for each in words for target, word in each.items() if not readers[target].knows(word)
+    ):
+        raise UserError(unknown_labels("The list", kind, unknown))
     rows = [
         Requirement("", "", text, classes)
         for text, each in zip(own, words, strict=True)
-        if (classes := _classes(kind, each))
+        if (
+            classes := {
+                target: name for target, word in each.items() if (name := readers[target](word)[target])
+            }
+        )
     ]
     lesson = Lesson.of(kind, "the given texts", rows, references)
     if lesson.untaught:
@@ -98,7 +108,7 @@ def classify(
     saved = Path(classifier) if classifier else None
     options = Options(task, checked(Selection, selection), _names(reference), effort, saved, audit, settings)
     labelling = Labelling.of(Path(file).expanduser(), options)
-    target = Output.checked(Path(output).expanduser(), labelling.specification, options.selection)
+    target = Output.checked(Path(output).expanduser(), labelling)
     used = labelling.classifier()
     target.write(labelling.outcome(used))
     return used
@@ -122,12 +132,6 @@ def _by_target(task: Task, label: Label) -> dict[str, str]:
 
 
 def _word(label: object) -> str:
-    return "" if label is None or label != label else cleaned(str(label))  # pandas has NaN for a gap
-
-
-def _classes(task: Task, words: Mapping[str, str]) -> dict[str, str]:
-    try:
-        classes = {t.name: t.class_of(words[t.name]) for t in task.targets if t.name in words}
-    except KeyError:
-        raise UserError(unknown_labels("The list", task, Counter(words.values()))) from None
-    return {target: name for target, name in classes.items() if name}
+    """A pandas column with gaps has NaN or NA in them, and 1.0 for 1."""
+    word = cleaned(f"{label:g}" if isinstance(label, float) else str(label))
+    return "" if word in ("None", "nan", "<NA>") and not isinstance(label, str) else word

@@ -24,6 +24,7 @@ from reqclass.methods.saved import (
     write_manifest,
 )
 from reqclass.metrics.predictions import NO_ANSWER, answers_for
+from reqclass.models.llm.usage import Usage, add_bills, overall
 from reqclass.storage import atomically
 from reqclass.workflows.probe_choice import refuse_unused
 
@@ -74,6 +75,10 @@ class Classifier:
         sources = {source for method in self.methods.values() for source in method.sources}
         reading = sum(sum(source.missing_seconds(texts).values()) for source in sources)
         return reading + sum(method.predict_seconds(texts) for method in self.methods.values())
+
+    def usage_for(self, texts: Sequence[str]) -> Usage:
+        """About the most that predicting would ask of a language model."""
+        return overall(add_bills(*(method.predict_bill(texts) for method in self.methods.values())))
 
     def count_truncated(self, texts: Sequence[str]) -> int:
         return next(iter(self.methods.values())).count_truncated(texts)

@@ -8,6 +8,7 @@ from reqclass.data.documents.formats import written
 from reqclass.data.specification import own_columns
 from reqclass.data.specification.table import Row, Table
 from reqclass.data.tasks import OUTSIDE_THE_TASK, TASKS
+from reqclass.workflows.audit import mark
 from reqclass.workflows.outcome import Outcome
 
 
@@ -47,7 +48,11 @@ def _of_task(outcome: Outcome, table: Table, rows: Sequence[Row]) -> Iterator[Co
     yield _column(table, name, _numbered(outcome.next_rows, table, [*rows, *stale]), int)
     name = own_columns.audit_column(task.name)
     if outcome.drawn or table.positions(name):
-        yield _column(table, name, _numbered(outcome.drawn, table, rows), int)
+        marks = {
+            at: n and mark(n, outcome.specification)
+            for at, n in _numbered(outcome.drawn, table, rows).items()
+        }
+        yield replace(_column(table, name, marks, str), takes_other_words=True)
 
 
 def _column(table: Table, name: str, cells: Mapping[int, Value], kind: type) -> Column:
@@ -55,10 +60,13 @@ def _column(table: Table, name: str, cells: Mapping[int, Value], kind: type) -> 
 
 
 def _word(outcome: Outcome, row: Row, target: str) -> str | None:
+    """A label in the team's own column is not copied, since the copy would overrule a later change there."""
     labels = outcome.labels.get(row, {})
-    return labels[target] or OUTSIDE_THE_TASK if target in labels else None
+    if target not in labels or (row, target) in outcome.specification.labels.theirs:
+        return None
+    return labels[target] or OUTSIDE_THE_TASK
 
 
-def _numbered(chosen: Sequence[Row], table: Table, others: Sequence[Row]) -> dict[int, Value]:
-    cleared: dict[int, Value] = dict.fromkeys(row.at for row in others)
+def _numbered(chosen: Sequence[Row], table: Table, others: Sequence[Row]) -> dict[int, int | None]:
+    cleared: dict[int, int | None] = dict.fromkeys(row.at for row in others)
     return cleared | {row.at: number for number, row in enumerate(chosen, 1) if row.table is table}

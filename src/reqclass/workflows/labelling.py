@@ -1,7 +1,7 @@
 """Classify a specification with its own labels, and choose the rows to label next."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from reqclass.experiment.choosing import choose_batch
 from reqclass.methods.contract import Probabilities
 from reqclass.methods.observer import UNOBSERVED, Observer, Stage
 from reqclass.models.hardware import explaining_lack_of_memory
-from reqclass.workflows.audit import draw, marked_rows
+from reqclass.workflows.audit import draw, held_out, marked_rows
 from reqclass.workflows.classifier import Classifier, open_classifier
 from reqclass.workflows.language import foreign_language
 from reqclass.workflows.lesson import Lesson
@@ -71,11 +71,15 @@ class Labelling:
                 f"them with --label-column{f', such as {columns}' if columns else ''}."
             )
         drawn = _drawn(specification, options.audit)
-        held_out = set(drawn)
+        is_held_out = held_out(specification, drawn)
         own = [
             Requirement(row.place, "", specification.texts[row], labels)
             for row, given in specification.labels.by_row.items()
-            if row not in held_out and (labels := {target: label for target, label in given.items() if label})
+            if not is_held_out(specification.texts[row])
+            and (labels := {target: label for target, label in given.items() if label})
+        ]
+        references = [
+            replace(each, rows=tuple(r for r in each.rows if not is_held_out(r.text))) for each in references
         ]
         lesson = Lesson.of(specification.task, specification.document.path.name, own, references)
         return cls(options, specification, drawn, lesson)
@@ -157,5 +161,5 @@ class Labelling:
 
 
 def _drawn(specification: Specification, size: int | None) -> list[Row]:
-    marked = marked_rows(specification)
+    marked = marked_rows(specification) or []
     return marked if size is None else draw(specification, marked, specification.labels.by_row, size)

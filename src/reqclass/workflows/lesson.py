@@ -77,7 +77,7 @@ class Lesson:
             dataset=self.source,
             credit=self.credit,
             versions=versions(),
-            trained_on=sorted(map(fingerprint, (*self.outside, *self.own))),
+            trained_on=sorted(map(fingerprint, self.texts)),
         )
         return Classifier(self.task, fitted, manifest, self.untaught)
 

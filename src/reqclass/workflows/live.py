@@ -13,7 +13,7 @@ from reqclass.data.specification.table import Row
 from reqclass.errors import UserError
 from reqclass.experiment.choosing import choose_batch, most_useful
 from reqclass.models.resident import MODELS_IN_USE
-from reqclass.workflows.audit import USUAL_ROWS, draw
+from reqclass.workflows.audit import USUAL_ROWS, draw, held_out
 from reqclass.workflows.labelling import NEXT_ROWS, Begin, Labelling
 from reqclass.workflows.outcome import Outcome
 
@@ -46,6 +46,7 @@ class LiveLabelling:
         with MODELS_IN_USE:
             classifier = labelling.classifier(begin)
             texts = self.specification.distinct_texts
+            self.truncated = classifier.count_truncated(texts)
             self._choosers = {target: method.chooser(texts) for target, method in classifier.methods.items()}
         self._untaught = classifier.untaught
         self._targets = {target.name: target for target in self.specification.task.targets}
@@ -80,7 +81,10 @@ class LiveLabelling:
 
     def question(self) -> tuple[Row, str] | None:
         """The last row's other targets, then the drawn rows, then the row whose label would teach most."""
-        answered = {(answer.row, answer.target) for answer in self.answers}
+        drawn = set(self.drawn)  # none of these can be skipped
+        answered = {
+            (row, target) for row, target, word in self.answers if word != SKIPPED or row not in drawn
+        }
         rows = [*(answer.row for answer in self.answers[-1:]), *self.drawn]
         if len(taken := self._taken()) < len(self.specification.distinct_texts):
             rows.append(self._open[most_useful(self._choosers, taken)])
@@ -99,7 +103,7 @@ class LiveLabelling:
         self.previous, self.outcome = self.outcome, self._outcome()
 
     def _outcome(self) -> Outcome:
-        from_file, drawn = self.specification.labels.by_row, set(self.drawn)
+        from_file, is_held_out = self.specification.labels.by_row, held_out(self.specification, self.drawn)
         answered: dict[Row, Labels] = {}
         for row, target, word in self.answers:
             if word != SKIPPED:
@@ -111,7 +115,7 @@ class LiveLabelling:
             new = [
                 (self._text_number(row), label)
                 for row, own in (labels if is_untaught else answered).items()
-                if (label := own.get(target)) and row not in drawn
+                if (label := own.get(target)) and not is_held_out(self.specification.texts[row])
             ]
             chooser.assume(new)
             probabilities[target] = chooser.probabilities()

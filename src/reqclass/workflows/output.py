@@ -15,6 +15,7 @@ from reqclass.data.tasks import TASK_NAMES, spelling_key
 from reqclass.errors import UserError
 from reqclass.storage import atomically
 from reqclass.workflows.columns import classified_file
+from reqclass.workflows.labelling import Labelling
 from reqclass.workflows.outcome import Outcome
 
 
@@ -24,9 +25,14 @@ class Output:
     before: bytes | None  # what the file held when it was checked
 
     @classmethod
-    def checked(cls, path: Path | None, specification: Specification, selection: Selection) -> "Output":
+    def checked(cls, path: Path | None, labelling: Labelling) -> "Output":
         """Without a path, it is the input itself."""
+        specification, options = labelling.specification, labelling.options
         document = specification.document
+        if path and any(
+            path.resolve() == Path(name).expanduser().resolve() for name in options.references or ()
+        ):
+            raise UserError(f"{path} is a --reference. Name another output.")
         if path and path.exists() and path.samefile(document.path):
             raise UserError(f"{path} is the input. To overwrite it, give --in-place.")
         target = path or document.path
@@ -38,7 +44,7 @@ class Output:
             raise UserError(f"{target} cannot be written: it or its folder is read-only.")
         if path and path.exists():
             before = path.read_bytes()
-            _check_loses_no_label(path, specification, selection)
+            _check_loses_no_label(path, specification, options.selection)
             return cls(path, before)
         return cls(target, None if path else document.content)
 

@@ -10,6 +10,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from filelock import FileLock
+
 from reqclass.data.documents.document import Document
 from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.table import Row
@@ -44,15 +46,11 @@ class SavedWork:
             labelling.options,
             labelling.specification.document,
         )
-        # What was found is recorded, so that a later version reads the same rows.
-        selection = options.selection.model_copy(
-            update={"text_column": tuple(labelling.specification.text_columns)}
-        )
         record = Record(
             name=document.path.name,
             sha256=_hash(document),
             task=labelling.specification.task.name,
-            selection=selection,
+            selection=options.selection,
             effort=options.effort,
         )
         check_size(labelling)
@@ -62,13 +60,14 @@ class SavedWork:
         return work
 
     @classmethod
-    def on(cls, document: Document) -> list[tuple["SavedWork", Record, datetime]]:
-        """The earlier work on this very file, the latest first."""
-        found, wanted = [], _hash(document)
+    def kept(cls, on: Document | None = None) -> list[tuple["SavedWork", Record, datetime]]:
+        """All work, or that with answers on this very file. The latest comes first."""
+        found, wanted = [], on and _hash(on)
         for folder in data_folder("labelling").iterdir():
             with suppress(UserError):
                 work = cls(folder.name)
-                if (record := work.record()).sha256 == wanted and record.answers:
+                record = work.record()
+                if not wanted or (record.sha256 == wanted and record.answers):
                     found.append((work, record, datetime.fromtimestamp(work._record_file.stat().st_mtime)))
         return sorted(found, key=lambda each: each[2], reverse=True)
 
@@ -82,8 +81,7 @@ class SavedWork:
                 f"{self._record_file} is damaged, or from a later version of reqclass."
             ) from error
 
-    def resume(self, begin: Begin) -> LiveLabelling:
-        record = self.record()
+    def resume(self, record: Record, begin: Begin) -> LiveLabelling:
         labelling = Labelling.of(
             self._copy(record), Options(record.task, record.selection, effort=record.effort)
         )
@@ -93,12 +91,18 @@ class SavedWork:
         answers = [Answer(rows[place], target, word) for place, target, word in record.answers]
         return LiveLabelling(labelling, begin, answers, [rows[place] for place in record.drawn])
 
-    def keep(self, answers: Sequence[Answer], drawn: Sequence[Row]) -> None:
+    def keep(self, last: Record, answers: Sequence[Answer], drawn: Sequence[Row]) -> Record:
+        """`last` is the record that these follow from."""
         places = {
             "answers": [(_place(row), *rest) for row, *rest in answers],
             "drawn": list(map(_place, drawn)),
         }
-        write_json(self._record_file, self.record().model_dump() | places)
+        record = last.model_copy(update=places)
+        with FileLock(self.folder / ".lock"):
+            if self.record() != last:
+                raise UserError("Another reqclass has changed this work, so that step was not saved.")
+            write_json(self._record_file, record.model_dump())
+        return record
 
     def delete(self) -> None:
         remove(self.folder)

@@ -3,8 +3,8 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,17 @@ _running: set[Path] = set()  # run folders. A held search keeps its lock, for wh
 
 class _Stopped(KeyboardInterrupt):
     """As after Ctrl-C, MLflow shows the run as killed, and the same settings resume it."""
+
+
+@contextmanager
+def _others_turn() -> Iterator[None]:
+    """Lets other tabs use the models."""
+    MODELS_IN_USE.release()
+    try:
+        time.sleep(0.01)  # or this thread would take the lock again first
+        yield
+    finally:
+        MODELS_IN_USE.acquire()
 
 
 class StudyRunner:
@@ -84,6 +95,8 @@ class StudyRunner:
     def _baselines(self) -> None:
         for method in BASELINES:
             self._run(method, self.study.job(method))
+            with _others_turn():
+                pass
 
     def _search(self) -> None:
         self.results.pop(SEARCH, None)
@@ -118,14 +131,9 @@ class StudyRunner:
         iteration = line["iteration"]
         if iteration == len(self.steps):
             self.steps.append(line)
-        MODELS_IN_USE.release()  # other tabs get their turn between two steps
-        try:
-            time.sleep(0.001)
-            with self._changed:
-                while self._hold_after <= iteration < last and not self._is_stopping:
-                    self.is_held = True
-                    self._changed.wait()
-        finally:
-            MODELS_IN_USE.acquire()
+        with _others_turn(), self._changed:
+            while self._hold_after <= iteration < last and not self._is_stopping:
+                self.is_held = True
+                self._changed.wait()
         if self._is_stopping:
             raise _Stopped

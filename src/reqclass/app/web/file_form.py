@@ -15,8 +15,9 @@ from reqclass.data.documents.document import Document
 from reqclass.data.documents.formats import READERS, open_document
 from reqclass.data.specification.own_columns import is_own
 from reqclass.data.specification.selection import Selection, parse_classes, parse_label_map
+from reqclass.data.specification.sheets import find_tables
 from reqclass.data.specification.specification import read_specification, task_named
-from reqclass.data.specification.text_columns import choose_text_columns, find_tables
+from reqclass.data.specification.table import Table
 from reqclass.errors import UserError
 
 _FOUND, _NONE = "(found from the content)", "(none)"
@@ -33,16 +34,32 @@ class FileForm:
         )
         with gr.Column(visible=False) as self.fields:
             with gr.Row():
-                self._text = gr.Dropdown([], multiselect=True, label="Text columns")
+                self._text = gr.Dropdown(
+                    [],
+                    multiselect=True,
+                    allow_custom_value=True,
+                    label="Text columns",
+                    info="None: those found, as shown below",
+                )
                 self._sheets = gr.Dropdown(
                     [], multiselect=True, label="Sheets", info="None: all with that column"
                 )
-                self._label = gr.Dropdown([_FOUND], value=_FOUND, label="Label column")
+                self._label = gr.Dropdown(
+                    [_FOUND], value=_FOUND, label="Label column", info="One that holds labels already"
+                )
             with gr.Row():
                 self._map = gr.Textbox(
-                    label="Label map", lines=2, placeholder="Business=functional\n*=ignore"
+                    label="Label map",
+                    info="Your words to classes",
+                    lines=2,
+                    placeholder="Business=functional\n*=ignore",
                 )
-                self._where = gr.Textbox(label="Only rows where", lines=2, placeholder="Issue Type=Story")
+                self._where = gr.Textbox(
+                    label="Only rows where",
+                    info="A condition a line",
+                    lines=2,
+                    placeholder="Issue Type=Story",
+                )
                 self._classes = gr.Textbox(
                     label="Own classes", info="For the task custom", placeholder="billing, reports"
                 )
@@ -94,19 +111,20 @@ class FileForm:
         try:
             with _under_own_name(Path(upload)):
                 document = open_document(Path(upload))
-                tables = find_tables(document, Selection())
         except UserError as error:
             return hidden | {self._preview: render("preview", error=error)}
+        finally:
+            Path(upload).unlink(missing_ok=True)  # from here on it is in memory
+        tables: list[Table] = []
+        with suppress(UserError):  # the preview says what is wrong
+            tables = find_tables(document, Selection())
         names = list(
             dict.fromkeys(name for table in tables for name in table.names if name and not is_own(name))
         )
-        found: list[str] = []
-        with suppress(UserError):  # the preview says what is unclear
-            found = choose_text_columns(document, tables, Selection())
         return {
             self.document: replace(document, path=Path(document.path.name)),
             self.fields: gr.Column(visible=True),
-            self._text: gr.Dropdown(names, value=found),
+            self._text: gr.Dropdown(names, value=[]),
             self._sheets: gr.Dropdown([sheet.name for sheet in document.sheets], value=[]),
             self._label: gr.Dropdown([_FOUND, _NONE, *names], value=_FOUND),
         }

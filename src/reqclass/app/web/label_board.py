@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from starlette.responses import Response
 
-from reqclass.app.file_notes import model_notes, outcome_notes, reading_notes
+from reqclass.app.file_notes import model_notes, outcome_notes, reading_notes, truncation_notes
 from reqclass.app.web.pages import attachment, render
 from reqclass.data.documents.formats import output_suffixes
 from reqclass.data.specification.table import Row
@@ -19,7 +19,7 @@ from reqclass.workflows.audit import USUAL_ROWS
 from reqclass.workflows.columns import classified_file
 from reqclass.workflows.labelling import Begin
 from reqclass.workflows.live import Answer, LiveLabelling
-from reqclass.workflows.saved_work import SavedWork
+from reqclass.workflows.saved_work import Record, SavedWork
 
 _KEYS = "1234567890abcdefghijklmnopqrtvwxyz"  # s skips, and u undoes
 _ROWS_A_PAGE = 25
@@ -39,9 +39,11 @@ class _Action(Settings):
 @dataclass
 class _Open:
     work: SavedWork
+    record: Record
     live: LiveLabelling
     rows: list[Row]
     notes: list[str]
+    suffixes: dict[str, bool]  # of the downloads: whether they lose parts of the file
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -64,13 +66,13 @@ class Boards:
         return act
 
     def download(self, key: str, suffix: str) -> Response:
-        def make() -> bytes:
+        def make() -> tuple[str, bytes]:
             opened = self._get(key, lambda seconds: UNOBSERVED)
             with opened.lock:
-                return classified_file(opened.live.final_outcome(), f".{suffix}")
+                name = opened.live.specification.document.path.stem.removesuffix("-labelled")
+                return f"{name}-labelled.{suffix}", classified_file(opened.live.final_outcome(), f".{suffix}")
 
-        name = self._open[key].live.specification.document.path.stem if key in self._open else "specification"
-        return attachment(f"{name.removesuffix('-labelled')}-labelled.{suffix}", make)
+        return attachment(make)
 
     def _acted(self, values: dict[str, Any], begin: Begin) -> str:
         try:
@@ -89,9 +91,18 @@ class Boards:
     def _get(self, key: str, begin: Begin) -> _Open:
         with self._opening.setdefault(key, threading.Lock()):
             if not (opened := self._open.pop(key, None)):
-                live = SavedWork(key).resume(begin)
-                notes = [*reading_notes(live.specification), *model_notes(live.labelling)]
-                opened = _Open(SavedWork(key), live, list(live.specification.texts), notes)
+                work = SavedWork(key)
+                live = work.resume(record := work.record(), begin)
+                notes = [
+                    *reading_notes(live.specification),
+                    *model_notes(live.labelling),
+                    *truncation_notes(live.truncated),
+                ]
+                suffixes = {
+                    each: live.specification.loses_parts_as(each)
+                    for each in output_suffixes(live.specification.document)
+                }
+                opened = _Open(work, record, live, list(live.specification.texts), notes, suffixes)
             self._open[key] = opened
             for oldest in list(self._open)[:-_MOST_OPEN]:
                 self._open.pop(oldest, None)
@@ -110,7 +121,7 @@ def _act(opened: _Open, action: _Action) -> tuple[Row, str] | None:
     elif action.act == "draw":
         live.draw_more()
     if action.act in ("answer", "undo", "draw"):
-        opened.work.keep(live.answers, live.drawn)
+        opened.record = opened.work.keep(opened.record, live.answers, live.drawn)
     return (undone.row, undone.target) if undone else live.question()
 
 
@@ -168,5 +179,5 @@ def _board(opened: _Open, action: _Action, question: tuple[Row, str] | None) -> 
         draw=USUAL_ROWS,
         summary=list(outcome_notes(outcome)),
         notes=opened.notes,
-        suffixes=output_suffixes(specification.document),
+        suffixes=opened.suffixes,
     )

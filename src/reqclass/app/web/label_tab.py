@@ -43,10 +43,11 @@ def build_label_tab(page: gr.Blocks, boards: Boards) -> None:
         return gr.Column(visible=not work), gr.HTML(visible=bool(work))
 
     def show(work: str, progress: gr.Progress = gr.Progress()) -> Any:  # noqa: B008 (how Gradio asks for it)
+        progress(0, desc="Waiting for the model. The first time, it is downloaded")
         return boards.opened(work, ShownProgress(progress).begin) if work else "", gr.HTML(visible=False)
 
     def offer(document: Document | None) -> str:
-        return render("earlier", works=SavedWork.on(document) if document else [])
+        return render("earlier", works=SavedWork.kept(on=document) if document else [])
 
     form.loaded.then(offer, form.document, earlier, show_progress="hidden")
     for named in (start.click(create, {*form.inputs, effort}, key), page.load(key_in_address, None, key)):

@@ -29,6 +29,7 @@ class _Session:
 
     study: PromptStudy  # with the bundled definitions
     runner: StudyRunner
+    definitions: dict[str, str] = field(default_factory=dict)  # as edited, by class
     key: str = field(default_factory=secrets.token_hex)
 
 
@@ -39,7 +40,7 @@ class OptimiseTab:
     def build(self, page: gr.Blocks) -> None:
         prompt, self._timer = gr.State(), gr.Timer(_SECONDS_BETWEEN_LOOKS, active=False)
         with gr.Walkthrough(selected=1) as self._steps:
-            with gr.Step("Data and settings", id=1):
+            with gr.Step("Data", id=1):
                 form = StudyForm()
                 check = gr.Button("Check the data and settings")
                 data = panel("study-data")
@@ -48,6 +49,7 @@ class OptimiseTab:
                 self._prompt = panel("study-prompt")
                 gr.render(prompt, triggers=[prompt.change])(self._definition_fields)
             with gr.Step("Baselines", id=3):
+                baseline_cost = panel("study-baseline-cost")
                 baselines = self._buttons(
                     {
                         "Run the four baselines": StudyRunner.run_baselines,
@@ -57,6 +59,7 @@ class OptimiseTab:
                 baseline_scores = panel("study-baselines")
                 self._next("Next: the search", 4)
             with gr.Step("Search", id=4):
+                search_cost = panel("study-search-cost")
                 searches = self._buttons(
                     {
                         "Run to the end": partial(StudyRunner.search, automatic=True),
@@ -70,15 +73,23 @@ class OptimiseTab:
                 results = panel("study-results")
         self._live = [baseline_scores, search, results, self._timer]
 
-        def set_up(values: Values, request: gr.Request) -> tuple[str, str, tuple[Prompt, str]]:
-            with errors_as_toasts():
-                study = form.study(values)
-                session = self._set_up(request, study)
-                with MODELS_IN_USE:
-                    start = session.runner.study.prompt()
-                    return study_view.data_view(study), study_view.prompt_view(start), (start, session.key)
+        def set_up(values: Values, request: gr.Request) -> Any:
+            if MODELS_IN_USE.locked():
+                gr.Info("Waiting for the work that is running.")
+            with errors_as_toasts(), MODELS_IN_USE:
+                study, earlier = form.study(values), self._sessions.get(request.session_hash)
+                start = study.prompt()
+                edited = earlier.definitions if earlier and tuple(earlier.definitions) == start.names else {}
+                current = study.with_definitions(edited) if edited else study
+                views, start = study_view.setup_views(current), current.prompt()
+                session = self._sessions.setdefault(
+                    request.session_hash, _Session(study, StudyRunner(current))
+                )
+                self._change(session, current)
+                session.study, session.definitions = study, edited
+                return *views, study_view.prompt_view(start), start
 
-        shown = [data, self._prompt, prompt]
+        shown = [data, baseline_cost, search_cost, self._prompt, prompt]
         check.click(set_up, form.inputs, shown)
         to_prompt.click(set_up, form.inputs, shown).success(
             lambda: gr.Walkthrough(selected=2), None, self._steps
@@ -89,22 +100,21 @@ class OptimiseTab:
         page.unload(self._leave)
 
     def download(self, key: str) -> Response:
-        def make() -> bytes:
+        def make() -> tuple[str, bytes]:
             for session in list(self._sessions.values()):
                 if session.key == key and session.runner.results:
-                    return export(dict(session.runner.results))
+                    return "prompt-study.zip", export(dict(session.runner.results))
             raise UserError("That study is no longer open. Its runs are in the outputs folder.")
 
-        return attachment("prompt-study.zip", make)
+        return attachment(make)
 
     def close(self) -> None:
         for session in list(self._sessions.values()):
             session.runner.abandon(_SECONDS_TO_STOP)
 
-    def _definition_fields(self, shown: tuple[Prompt, str] | None) -> None:
-        if not shown:
+    def _definition_fields(self, prompt: Prompt | None) -> None:
+        if not prompt:
             return
-        prompt, _ = shown
         fields = [
             gr.Textbox(text, label=name, interactive=True, max_lines=8)
             for name, text in zip(prompt.names, prompt.definitions, strict=True)
@@ -119,7 +129,11 @@ class OptimiseTab:
             with errors_as_toasts():
                 session = self._session(request)
                 definitions = {name: values[each] for name, each in zip(prompt.names, fields, strict=True)}
-                self._change(session, session.study.with_definitions(definitions))
+                if definitions != dict(
+                    zip(prompt.names, session.runner.study.prompt().definitions, strict=True)
+                ):
+                    self._change(session, session.study.with_definitions(definitions))
+                    session.definitions = definitions
             return gr.Walkthrough(selected=3)
 
         gr.on(
@@ -140,14 +154,6 @@ class OptimiseTab:
 
     def _next(self, words: str, step: int) -> None:
         gr.Button(words, variant="primary").click(lambda: gr.Walkthrough(selected=step), None, self._steps)
-
-    def _set_up(self, request: gr.Request, study: PromptStudy) -> _Session:
-        session = self._sessions.get(request.session_hash)
-        if not session or session.study != study:
-            if session:
-                self._change(session, study)
-            session = self._sessions[request.session_hash] = _Session(study, StudyRunner(study))
-        return session
 
     def _change(self, session: _Session, study: PromptStudy) -> None:
         """Results that were made with other settings must not stand beside the new ones."""

@@ -76,9 +76,9 @@ class ShownProgress(Observer):
         self._show(done, desc=self._words)
 
 
-def attachment(name: str, make: Callable[[], bytes]) -> Response:
+def attachment(make: Callable[[], tuple[str, bytes]]) -> Response:
     try:
-        content = make()
+        name, content = make()
     except UserError as error:
         return Response(str(error), 400, media_type="text/plain")
     headers = {

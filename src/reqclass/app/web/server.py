@@ -1,6 +1,7 @@
 """Serve the page to this machine alone."""
 
 import os
+import signal
 import socket
 import webbrowser
 from contextlib import suppress
@@ -16,9 +17,11 @@ from reqclass.app.web.label_board import Boards
 from reqclass.app.web.label_tab import build_label_tab
 from reqclass.app.web.optimise_tab import OptimiseTab
 from reqclass.app.web.pages import CLOSING, static
+from reqclass.app.wording import count
 from reqclass.data.documents.formats import MAX_BYTES
 from reqclass.errors import UserError
 from reqclass.storage import data_folder
+from reqclass.workflows.saved_work import SavedWork
 
 _HOST, _USUAL_PORTS = "127.0.0.1", range(7860, 7960)
 
@@ -33,6 +36,13 @@ def serve(port: int | None, opens_browser: bool) -> None:
             f"The page is at {address} and your labels are kept in {data_folder('labelling')}. "
             "Ctrl-C stops it."
         )
+        for work, record, changed in SavedWork.kept():
+            say(
+                f"  {changed:%Y-%m-%d}  {record.name}, {count(len(record.answers), 'answer')}: "
+                f"{address}?work={work.key}"
+            )
+        for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():  # end as on Ctrl-C, so that no upload stays
+            signal.signal(getattr(signal, name), signal.default_int_handler)
         if opens_browser:
             webbrowser.open(address)
         try:

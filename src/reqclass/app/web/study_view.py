@@ -18,14 +18,16 @@ _BASELINE_NOTE = (
 )
 
 
-def data_view(study: PromptStudy) -> str:
+def setup_views(study: PromptStudy) -> tuple[str, str, str]:
+    """The classes' counts, and what the baselines and the search will take."""
     baselines, search = [study.job(method) for method in BASELINES], study.job(SEARCH)
-    notes = [
-        *announcement(baselines, "The baselines", estimate(baselines)),
-        *announcement([search], "The search", estimate([search])),
-    ]
-    counts, roles = class_counts(search), ("pool", "validation", "test")
-    return render("study_data", counts=counts, roles=roles, notes=reversed(dict.fromkeys(reversed(notes))))
+    copy = study.values.get("dataset.path")
+    notes = [f"So that the runs can be repeated, the file is kept as {copy}"] if copy else []
+    return (
+        render("study_data", counts=class_counts(search), roles=("pool", "validation", "test"), notes=notes),
+        render("notes", notes=announcement(baselines, "The baselines", estimate(baselines))),
+        render("notes", notes=announcement([search], "The search", estimate([search]))),
+    )
 
 
 def prompt_view(prompt: Prompt) -> str:

@@ -31,6 +31,7 @@ def reading(path: Path, kind: str) -> Iterator[None]:
         EOFError,
         SyntaxError,
         LookupError,
+        AttributeError,
         ValueError,
         TypeError,
         OSError,

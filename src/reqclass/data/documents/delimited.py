@@ -18,8 +18,8 @@ _SAMPLE_CHARACTERS = 50_000
 _NO_SEPARATOR = "\x1f"
 # A spreadsheet takes for a formula whatever starts with one of these signs, unless it is a number.
 _FORMULA = re.compile(r"[\t\r]*(=|[+\-@](?![\d.,]*%?$))")
-# A list item, say. It can call nothing, so a file that held it already gets it back as it was.
-_INERT = re.compile(r"[+\-@](?=.* )(?!.*(\w\(|[|!]))", re.DOTALL)
+# A list item or a temperature, say. It can call nothing, so a file that held it gets it back.
+_INERT = re.compile(r"[+\-@](?![\w.]+[-+*/^&][\w.]+$|.*(\w\(|[|!]))", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class Delimited(Document):
 def read_delimited(path: Path, content: bytes) -> Delimited:
     text, encoding = decoded(path, content)
     sample = text[: text.find("\n", _SAMPLE_CHARACTERS, 2 * _SAMPLE_CHARACTERS) + 1 or 2 * _SAMPLE_CHARACTERS]
+    sample = sample.replace("\0", "")
     dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|")) if sample.strip() else None
     separator = (dialect and dialect.delimiter) or _usual_separator(path)
     first = next((line for line in sample.splitlines() if separator in line), "")

@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import docx
+from docx.oxml.ns import qn
 
 from reqclass.data.documents.archive import Element, checked_archive, local_name, reading
 from reqclass.data.documents.document import Document, Sheet, Tally
 from reqclass.errors import UserError
 
 _CHARACTERS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
+_SYMBOL_FONT = {"F0A3": "≤", "F0B3": "≥", "F0B1": "±", "F0B9": "≠", "F0BB": "≈", "F0B0": "°", "F06D": "µ"}
 _MOST_COLUMNS = 63  # Word's own limit
+
+Grids = dict[str, list[list[str]]]  # by the table's name
 
 
 def read_word(path: Path, content: bytes) -> Document:
@@ -22,8 +26,8 @@ def read_word(path: Path, content: bytes) -> Document:
         grids = [tally.rows(_rows(table)) for table in tables]
     if not grids:
         raise UserError(f"{path} has no table. Save it as plain text, with a requirement a line.")
-    sheets = {f"Table {number}": grid for number, grid in enumerate(grids, 1)}
-    return Document(path, content, list(_with_cards_joined(sheets)))
+    sheets = {f"Table {number}": grid for number, grid in enumerate(grids, 1) if grid}
+    return Document(path, content, [*_cards(sheets, Tally(path)), *_continued(sheets)])
 
 
 def _rows(table: Element) -> Iterator[list[str]]:
@@ -37,24 +41,47 @@ def _rows(table: Element) -> Iterator[list[str]]:
 
 
 def _text(paragraph: Element) -> str:
-    """As if tracked changes were accepted. python-docx's own text lacks the insertions."""
-    parts = paragraph.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]/*")
+    """As if tracked changes were accepted. python-docx's own text lacks insertions and symbols."""
     return "".join(
-        part.text or "" if local_name(part) == "t" else _CHARACTERS.get(local_name(part), "")
-        for part in parts
+        map(_characters, paragraph.xpath(".//w:r[not(ancestor::w:del or ancestor::w:moveFrom)]/*"))
     )
 
 
-def _with_cards_joined(grids: dict[str, list[list[str]]]) -> Iterator[Sheet]:
-    """Many specifications give each requirement a table of its own, with the same fields down the left."""
-    cards: dict[tuple[str, ...], list[str]] = {}
+def _characters(part: Element) -> str:
+    name = local_name(part)
+    if name == "rPr":
+        return "^" * len(part.xpath("w:vertAlign[@w:val='superscript']"))
+    if name == "sym":
+        return _SYMBOL_FONT.get(part.get(qn("w:char"), "").upper(), "")
+    return str(part.text or "") if name == "t" else _CHARACTERS.get(name, "")
+
+
+def _cards(grids: Grids, tally: Tally) -> Iterator[Sheet]:
+    """Takes out the tables that each hold one requirement, with the same fields down the left."""
+    alike: dict[str, list[str]] = {}
     for name, grid in grids.items():
         if len(grid) > 1 and all(len(row) == 2 and row[0].strip() for row in grid):
-            cards.setdefault(tuple(row[0].strip() for row in grid), []).append(name)
-    for fields, names in cards.items():
-        if len({grids[name][0][1] for name in names}) > 1:  # or else that first row is a header
-            rows = [[value for _, value in grids.pop(name)] for name in names]
-            yield Sheet(
-                f"{names[0]} and {len(names) - 1} more", [list(fields), *rows], starts_with_header=True
-            )
-    yield from (Sheet(name, grid) for name, grid in grids.items())
+            alike.setdefault(grid[1][0].strip(), []).append(name)
+    for names in alike.values():
+        if len({tuple(grids[name][0]) for name in names}) > 1:  # or else that first row is a header
+            cards = [[(field.strip(), value) for field, value in grids.pop(name)] for name in names]
+            if len({card[0][0] for card in cards}) > 1:
+                cards = [[*zip(("ID", "Name"), card[0], strict=True), *card[1:]] for card in cards]
+            if all(len(dict(card)) == len(card) for card in cards):
+                yield tally.sheet_of_records(f"{names[0]} and {len(names) - 1} more", list(map(dict, cards)))
+            else:
+                yield from (
+                    Sheet(name, list(map(list, card))) for name, card in zip(names, cards, strict=True)
+                )
+
+
+def _continued(grids: Grids) -> list[Sheet]:
+    """A table that starts with a sentence, and is as wide as the one before, goes on under its header."""
+    joined: list[tuple[str, list[list[str]]]] = []
+    for name, grid in grids.items():
+        has_header = not any(cell.rstrip().endswith(".") and cell.count(" ") > 3 for cell in grid[0])
+        if has_header or not joined or len(joined[-1][1][-1]) != len(grid[0]):
+            joined.append((name, grid))
+        else:
+            joined[-1][1].extend(grid)
+    return [Sheet(*each) for each in joined]

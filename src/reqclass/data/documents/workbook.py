@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
@@ -18,6 +19,7 @@ from reqclass.data.documents.workbook_edit import edited_workbook
 from reqclass.errors import UserError
 
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL = 1_048_576, 16_000, 32_767  # Excel's limits, less room for ours
+_ID_FORMAT = re.compile(r'("(?P<prefix>[^"]*)")?(?P<digits>0+(\.(?P<decimals>0+))?)')
 _WIDEST_COLUMN, _LONGEST_SHEET_NAME = 80, 26
 
 
@@ -31,7 +33,8 @@ class Workbook(Document):
 
 def read_workbook(path: Path, content: bytes) -> Workbook:
     tally = Tally(path)
-    with reading(path, "an Excel workbook"):
+    # openpyxl warns of what it would drop if it saved the file.
+    with reading(path, "an Excel workbook"), warnings.catch_warnings(action="ignore"):
         checked_archive(path, content)
         book: Any = openpyxl.load_workbook(
             io.BytesIO(content), read_only=True, data_only=True, keep_links=False
@@ -40,6 +43,10 @@ def read_workbook(path: Path, content: bytes) -> Workbook:
             Sheet(each.title, _trimmed(tally.rows(_rows(each))), hidden=each.sheet_state != "visible")
             for each in book.worksheets
         ]
+    if not sheets:
+        raise UserError(
+            f"{path} has no sheet that can be read. Save it as an Excel workbook, not a strict one."
+        )
     return Workbook(path, content, sheets, [each._worksheet_path for each in book.worksheets])
 
 
@@ -67,9 +74,10 @@ def _shown(cell: Any) -> str:
         return str(value).upper()
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
-    if isinstance(value, int | float) and re.fullmatch(r"0+(\.0+)?", cell.number_format):
-        padded = f"{value:0{len(cell.number_format)}.{len(cell.number_format.partition('.')[2])}f}"
-        return padded if float(padded) == value else str(value)  # 007 and 1.10, but nothing rounded
+    if isinstance(value, int | float) and (shape := _ID_FORMAT.fullmatch(cell.number_format)):
+        padded = f"{value:0{len(shape['digits'])}.{len(shape['decimals'] or '')}f}"
+        if float(padded) == value:  # REQ-007 and 1.10, but nothing rounded
+            return (shape["prefix"] or "") + padded
     return str(value)
 
 

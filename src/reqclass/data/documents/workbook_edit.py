@@ -4,7 +4,8 @@ Loading and saving with openpyxl would lose cached formula values, images, rich 
 """
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from openpyxl.utils.cell import column_index_from_string, get_column_letter, range_boundaries
 
@@ -13,6 +14,7 @@ from reqclass.data.documents.document import Column, Edit, Edits, Sheet, Value
 from reqclass.data.documents.workbook_parts import Parts, section, set_value
 
 _LONGEST_INLINE_LIST = 255  # characters; Excel's limit
+_WHOLE_ROW = 1000  # columns; a range that is wider only decorates
 
 Placed = Mapping[int, Column]  # by number. Here rows and columns count from 1, as in Excel
 
@@ -22,23 +24,29 @@ def edited_workbook(content: bytes, sheets: Sequence[Sheet], names: Sequence[str
     for at, edit in edits.items():
         root, header, last_row = parts[names[at]], edit.header + 1, len(sheets[at].rows)
         tables = [parts[table] for table in parts.related(names[at], "table").values()]
-        placed = _placed(root, tables, sheets[at], edit)
+        placed = _placed(root, tables, edit)
         _write_cells(parts, root, header, placed)
         _offer_classes(parts, root, placed, header + 1, last_row)
         if new := {number: column for number, column in placed.items() if column.at is None}:
             _show_columns(root, new)
             _widen_filters(root, tables, header, new)
+            for own in root.iterfind("{*}autoFilter[@ref]"):
+                parts.name_filter(sheets[at].name, own.get("ref"))
         for dimension in root.iterfind("{*}dimension"):
             width = max(*placed, *map(len, sheets[at].rows))
-            dimension.set("ref", f"A1:{get_column_letter(width)}{last_row}")
+            dimension.set("ref", _range(1, 1, width, last_row))
     return parts.packed()
 
 
-def _placed(root: Element, tables: Sequence[Element], sheet: Sheet, edit: Edit) -> Placed:
-    """New columns go to the right of every value, merged range and table."""
+def _placed(root: Element, tables: Sequence[Element], edit: Edit) -> Placed:
+    """New columns go to the right of every value, formula, merged range and table from the header down."""
     ranges = [_bounds(each.get("ref")) for each in (*root.iterfind("{*}mergeCells/{*}mergeCell"), *tables)]
-    edges = [right for _, _, right, bottom in ranges if bottom > edit.header and right < 1000]
-    positions = edit.positions(max(*map(len, sheet.rows), 0, *edges))
+    edges = {right for _, _, right, bottom in ranges if bottom > edit.header and right < _WHOLE_ROW}
+    if any(column.at is None for column in edit.columns):
+        for number, row in _numbered(root.find("{*}sheetData").iterfind("{*}row")):
+            if number > edit.header:
+                edges.add(max((at for at, cell in _numbered(row.iterfind("{*}c")) if len(cell)), default=0))
+    positions = edit.positions(max(edges, default=0))
     return {position + 1: column for position, column in zip(positions, edit.columns, strict=True)}
 
 
@@ -85,19 +93,27 @@ def _numbered(elements: Iterator[Element]) -> Iterator[tuple[int, Element]]:
 
 def _offer_classes(parts: Parts, root: Element, placed: Placed, first_row: int, last_row: int) -> None:
     lists = {at: column for at, column in placed.items() if column.drop_down and column.classes}
-    for rule in list(root.iter("{*}dataValidation")):  # those of an earlier run
-        ranges = (rule.get("sqref") or rule.findtext("{*}sqref") or "").split()
-        if all(left == right and left in lists for left, _, right, _ in map(_bounds, ranges)):
+    for rule in list(
+        root.iter("{*}dataValidation")
+    ):  # a cell can have only one, and an earlier run left some
+        element = rule.find("{*}sqref")
+        ranges = (rule.get("sqref", "") if element is None else element.text).split()
+        rest = " ".join(part for cells in ranges for part in _without(cells, placed))
+        if not rest:
             rule.getparent().remove(rule)
+        elif element is None:
+            rule.set("sqref", rest)
+        else:
+            element.text = rest
     for at, column in lists.items():
-        letter, inline = get_column_letter(at), ",".join(column.classes)
+        inline = ",".join(column.classes)
         rule = add_child(
             section(root, "dataValidations"),
             "dataValidation",
             type="list",
             allowBlank=1,
             showErrorMessage=int(not column.takes_other_words),
-            sqref=f"{letter}{first_row}:{letter}{last_row}",
+            sqref=_range(at, first_row, at, last_row),
         )
         is_plain = inline.count(",") < len(column.classes) and '"' not in inline and inline[0].isalnum()
         fits = is_plain and len(inline) <= _LONGEST_INLINE_LIST
@@ -107,6 +123,17 @@ def _offer_classes(parts: Parts, root: Element, placed: Placed, first_row: int, 
         while not len(rules):  # Excel takes an empty list, or an empty extension, for damage
             empty, rules = rules, rules.getparent()
             rules.remove(empty)
+
+
+def _without(cells: str, columns: Collection[int]) -> Iterator[str]:
+    """What is left of a range without these columns."""
+    left, top, right, bottom = _bounds(cells)
+    if not (cuts := sorted(at for at in columns if left <= at <= right)):
+        yield cells
+        return
+    for before, after in itertools.pairwise([left - 1, *cuts, right + 1]):
+        if after - before > 1:
+            yield _range(before + 1, top, after - 1, bottom)
 
 
 def _show_columns(root: Element, new: Placed) -> None:
@@ -130,11 +157,14 @@ def _widen_filters(root: Element, tables: Sequence[Element], header: int, new: P
     for holder in (*root.iterfind("{*}autoFilter[@ref]"), *tables):
         left, top, right, bottom = _bounds(holder.get("ref"))
         fields = holder.find("{*}tableColumns")
-        if top != header or right >= max(new) or (fields is not None and right != min(new) - 1):
+        if (
+            bottom < header
+            or right >= max(new)
+            or (fields is not None and (top, right) != (header, min(new) - 1))
+        ):
             continue
         for each in (holder, *holder.iterfind("{*}autoFilter[@ref]")):
-            bottom = _bounds(each.get("ref"))[3]
-            each.set("ref", f"{get_column_letter(left)}{top}:{get_column_letter(max(new))}{bottom}")
+            each.set("ref", _range(left, top, max(new), _bounds(each.get("ref"))[3]))
         if fields is not None:
             for column in new.values():
                 number = max(int(field.get("id")) for field in fields) + 1
@@ -146,3 +176,7 @@ def _bounds(cells: str) -> tuple[int, int, int, int]:
     """Left, top, right and bottom. Whole rows and columns lack two of them."""
     left, top, right, bottom = range_boundaries(cells)
     return left or 1, top or 1, right or 16_384, bottom or 1_048_576
+
+
+def _range(left: int, top: int, right: int, bottom: int) -> str:
+    return f"{get_column_letter(left)}{top}:{get_column_letter(right)}{bottom}"

@@ -8,6 +8,7 @@ from functools import cached_property
 from zipfile import ZipFile
 
 from lxml import etree
+from openpyxl.utils.cell import absolute_coordinate, quote_sheetname
 
 from reqclass.data.documents.archive import Element, add_child, local_name, parse_xml, repacked, xml_bytes
 from reqclass.data.documents.document import Value
@@ -47,6 +48,15 @@ class Parts:
             for each in parse_xml(self._archive.read(_relations_of(part))).iterfind("{*}Relationship")
             if each.get("Type").endswith(f"/{kind}")
         }
+
+    def name_filter(self, sheet: str, cells: str) -> None:
+        """LibreOffice takes a filter's range from this name, not from the filter."""
+        for name in self[self._book].iterfind(
+            "{*}definedNames/{*}definedName[@name='_xlnm._FilterDatabase']"
+        ):
+            owner = (name.text or "").rpartition("!")[0]
+            if owner in (sheet, quote_sheetname(sheet)):
+                name.text = f"{owner}!{absolute_coordinate(cells)}"
 
     @cached_property
     def unlocked_style(self) -> int:

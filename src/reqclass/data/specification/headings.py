@@ -10,8 +10,7 @@ from reqclass.data.specification.prose import could_be_title, count_words
 from reqclass.data.specification.table import Row, Table, name_key
 
 _USUALLY = 0.7  # of the rows
-_SHORT_TITLE_WORDS = 4
-_SECTION_NUMBER = re.compile(r"#+ |\d+(\.\d+)*[.)]? ")
+_SECTION_NUMBER = re.compile(r"#+ |\d+(\.\d+)*[.)]? (?![a-z])")
 
 
 def is_marked_heading(row: Row) -> bool:
@@ -45,16 +44,27 @@ def _of_table(table: Table, texts: Mapping[Row, str], ignored: Collection[str]) 
     counts = Counter(at for row in typical for at in filled(row))
     usual = {at for at, count in counts.items() if count >= _USUALLY * len(typical)}
 
+    def shape(row: Row) -> tuple[str, ...]:
+        """Of its id, and of any number that its text starts with. A section's is unusual."""
+        number = _SECTION_NUMBER.match(texts[row])
+        ids = [table.sheet.rows[row.at][at] for at in sorted(usual)[:1] if at in filled(row)]
+        return tuple(
+            re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", each.strip()))
+            for each in ("".join(ids), number[0] if number else "")
+        )
+
+    shapes = set(map(shape, typical))
+
     def is_heading(row: Row) -> bool:
-        has, text = filled(row) & usual, texts[row]
+        has, text, (_, number) = filled(row) & usual, texts[row], shape(row)
         if usual and not has:
             return True
-        if not is_prose or len(has) > 1:
+        if not is_prose:
             return False
-        # At most an id is left, or the table has nothing else. A heading's id is a section number, if any.
-        number = "".join(table.sheet.rows[row.at][at].strip() + " " for at in has) or text
-        if _SECTION_NUMBER.match(number):
-            return len(usual) > 1 or count_words(text) <= _SHORT_TITLE_WORDS
-        return not usual and (text.isupper() or text.endswith(":") or count_words(text) <= 2)
+        if number and all(number != other for _, other in shapes):
+            return True
+        if usual:
+            return len(has) == 1 and shape(row) not in shapes
+        return not number and (text.isupper() or text.endswith(":") or count_words(text) <= 2)
 
     return [row for row in titles if is_heading(row)]

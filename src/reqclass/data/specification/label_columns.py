@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from reqclass.data.labelling import MAX_CUSTOM_CLASSES
 from reqclass.data.specification import names
 from reqclass.data.specification.label_words import LabelMap, Reader
-from reqclass.data.specification.own_columns import is_own, label_column
+from reqclass.data.specification.own_columns import is_own, label_column, predicted_column
 from reqclass.data.specification.selection import Selection, counted, listed
 from reqclass.data.specification.table import Row, name_key
 from reqclass.data.tasks import Target, Task, is_yes_or_no, spelling_key
 from reqclass.errors import UserError
 
 _MOST_WORDS = 2 * MAX_CUSTOM_CLASSES  # distinct ones in a column of labels
-_LONGEST_WORD = 200
+_LONGEST_WORD, _FEWEST_IDS = 200, 5
 
 
 @dataclass
@@ -93,7 +93,7 @@ def _choose(
 ) -> LabelColumns:
     read, found, clear = Reader(task, targets), LabelColumns(), {}
     for name, counts in words.items():
-        is_label = name_key(name) in names.LABEL
+        is_label = name_key(name) in names.LABEL and not _holds_ids(counts, read)
         is_named = is_label or (len(targets) == 1 and _is_named_after(name, targets[0]))
         # Yes and no could answer any question, and a lone F may stand for "fully compliant".
         known = {
@@ -102,7 +102,8 @@ def _choose(
         meanings = {tuple(read(word).values()) for word in known} - {(None,)}
         mapped = sum(count for word, count in counts.items() if label_map.names(word))
         is_mostly_known = sum(known.values()) >= counts.total() / 2
-        if is_label or mapped or (is_mostly_known and (len(meanings) > 1 or is_named)):
+        is_likely = is_mostly_known and (len(meanings) > 1 or is_named) and names.kind_of(name) != "remark"
+        if is_label or mapped or is_likely:
             clear[name] = (mapped, is_named, sum(known.values()))
         elif name_key(name) in names.LIKELY_LABEL or any(len(word) > 3 for word in known):
             found.passed_over[name] = Counter({w: count for w, count in counts.items() if w not in known})
@@ -119,6 +120,10 @@ def _choose(
     return LabelColumns({best: targets})
 
 
+def _holds_ids(words: Counter[str], read: Reader) -> bool:
+    return len(words) == words.total() > _FEWEST_IDS and not any(map(read.knows, words))
+
+
 def _disagree(rows: Sequence[Row], first: str, second: str, read: Reader) -> bool:
     pairs = {(row.cell(first), row.cell(second)) for row in rows}
     return any(read(a) != read(b) for a, b in pairs if a and b and read.knows(a) and read.knows(b))
@@ -128,7 +133,8 @@ def _for_new_classes(
     rows: Sequence[Row], words: dict[str, Counter[str]], task: Task, label_map: LabelMap
 ) -> LabelColumns:
     """Any column could hold a team's classes, so only its name tells."""
-    typed = set(map(spelling_key, _words(rows, label_column(task.targets[0].name))))
+    earlier = (make(task.targets[0].name) for make in (label_column, predicted_column))
+    typed = {spelling_key(word) for column in earlier for word in _words(rows, column)}
     fitting = {
         name: counts
         for name, counts in words.items()
@@ -136,7 +142,7 @@ def _for_new_classes(
     }
     for likely in (
         [name for name, counts in fitting.items() if any(map(label_map.names, counts))],
-        [name for name in fitting if name_key(name) in names.LABEL],
+        [name for name in words if name_key(name) in names.LABEL],
         [name for name in fitting if name_key(name) in names.LIKELY_LABEL],
     ):
         if len(likely) == 1:

@@ -21,11 +21,14 @@ Words = dict[Row, str]  # after the label map; empty where it says to ignore one
 class FoundLabels:
     task: Task  # a custom one with its classes
     by_row: dict[Row, Labels] = field(default_factory=dict)
+    theirs: set[tuple[Row, str]] = field(default_factory=set)  # row and target: from the team's columns
+    ignored: set[Row] = field(default_factory=set)  # by a word typed in place of a label
     corrections: int = 0
     overruled: int = 0  # labels of the team's columns that differ from those typed
     unknown: Counter[str] = field(default_factory=Counter)
 
     def add_typed(self, target: str, typed: Words, corrected: Words) -> None:
+        self.ignored |= {row for row, word in typed.items() if not word}
         for row, _, label in self._read(typed, [target]):
             self.by_row.setdefault(row, {})[target] = label
         for row, _, label in self._read(corrected, [target]):
@@ -40,7 +43,10 @@ class FoundLabels:
 
     def add_theirs(self, targets: Sequence[str], words: Words) -> None:
         for row, target, label in self._read(words, targets):
-            self.overruled += self.by_row.setdefault(row, {}).setdefault(target, label) != label
+            own = self.by_row.setdefault(row, {})
+            if target not in own:
+                self.theirs.add((row, target))
+            self.overruled += own.setdefault(target, label) != label
 
     def _read(self, words: Words, targets: Sequence[str]) -> Iterator[tuple[Row, str, str | None]]:
         read = Reader(self.task, [target for target in self.task.targets if target.name in targets])

@@ -47,7 +47,7 @@ def is_own(name: str) -> bool:
 def sealed(confidence: float, predicted: str) -> float:
     """
     >>> sealed(0.87654, "security"), seal_in("0,8764321"), seal_in("87%")
-    (0.8768306, '4321', None)
+    (0.8763726, '4321', None)
     """
     return float(f"0.{min(int(confidence * 1000), 999):03}{seal_of(predicted)}")
 

@@ -11,16 +11,16 @@ from numpy.typing import NDArray
 
 from reqclass.data.documents.delimited import Delimited
 from reqclass.data.documents.document import Document
-from reqclass.data.documents.formats import open_document
-from reqclass.data.documents.markup import without_html
+from reqclass.data.documents.formats import drops_parts, open_document
+from reqclass.data.documents.markup import without_markup
 from reqclass.data.specification.filters import matching
 from reqclass.data.specification.headings import is_marked_heading, seeming_headings
 from reqclass.data.specification.label_columns import LabelColumns, find_label_columns
 from reqclass.data.specification.labels import FoundLabels, read_labels
 from reqclass.data.specification.own_columns import is_own, label_column
 from reqclass.data.specification.selection import Selection, listed
-from reqclass.data.specification.table import Row, Table, cleaned
-from reqclass.data.specification.text_columns import choose_text_columns, find_tables
+from reqclass.data.specification.sheets import choose_text_columns, find_tables
+from reqclass.data.specification.table import Row, Table, cleaned, name_key
 from reqclass.data.tasks import TASK_NAMES, TASKS, Task, custom_task
 from reqclass.errors import UserError
 
@@ -56,6 +56,9 @@ class Specification:
         numbers = {text: at for at, text in enumerate(self.distinct_texts)}
         return np.array([numbers[text] for text in self.texts.values()])
 
+    def loses_parts_as(self, suffix: str) -> bool:
+        return drops_parts(self.document, {table.number: table.header for table in self.tables}, suffix)
+
     @property
     def skipped_sheets(self) -> list[str]:
         used = {table.number for table in self.tables}
@@ -73,9 +76,11 @@ def read_specification(file: Path | Document, task: Task, selection: Selection) 
     document = open_document(file) if isinstance(file, Path) else file
     if selection.classes and task.has_classes:
         raise UserError("--classes is for the task custom, when it is learned.")
-    candidates = find_tables(document, selection)
-    text_columns = choose_text_columns(document, candidates, selection)
-    tables = [table for table in candidates if any(map(table.positions, text_columns))]
+    by_table = choose_text_columns(document, find_tables(document, selection), selection)
+    tables, text_columns = (
+        list(by_table),
+        list({name_key(n): n for own in by_table.values() for n in own}.values()),
+    )
     for table in tables:
         _check_shape(document, table)
     used = {table.sheet.name.strip().casefold() for table in tables}
@@ -86,8 +91,8 @@ def read_specification(file: Path | Document, task: Task, selection: Selection) 
 
     rows = [row for table in tables for row in table.rows()]
     wanted = matching(rows, tables, selection.where)
-    texts = {row: _text(row, text_columns) for row in wanted}
-    empty = {row for row, text in texts.items() if not text}
+    texts = {row: _text(row, by_table[row.table]) for row in wanted}
+    empty = {row for row, text in texts.items() if not any(map(str.isalpha, text))}
     typed = [label_column(target.name) for target in task.targets]
     headings = {row for row in wanted if is_marked_heading(row) and not any(map(row.cells, typed))} - empty
     kept = [row for row in wanted if row not in empty and row not in headings]
@@ -107,7 +112,7 @@ def read_specification(file: Path | Document, task: Task, selection: Selection) 
 
 
 def _text(row: Row, columns: Sequence[str]) -> str:
-    cells = (cleaned(without_html(cell)) for name in columns for cell in row.cells(name))
+    cells = (cleaned(without_markup(cell)) for name in columns for cell in row.cells(name))
     *first, last = [*dict.fromkeys(filter(None, cells))] or [""]
     return " ".join([*(part + "." * part[-1].isalnum() for part in first), last])
 

@@ -11,6 +11,7 @@ from reqclass.data.documents.document import Sheet
 from reqclass.data.requirements import one_line
 from reqclass.data.specification.own_columns import is_own
 from reqclass.data.tasks import spelling_key
+from reqclass.errors import UserError
 
 _INVISIBLE = dict.fromkeys([0xAD, 0x200B, 0x2060, 0xFEFF]) | dict.fromkeys(range(32), " ")
 _SAMPLE_ROWS = 1000
@@ -48,12 +49,22 @@ class Table:
 
     def rows(self) -> Iterator["Row"]:
         """Those that hold something, except copies of the header."""
-        rows, header = self.sheet.rows, list(self.sheet.rows[self.header])
-        while len(header) > 1 and is_own(header[-1]):  # the copies do not get the new columns
-            header.pop()
-        for at in range(self.header + 1, len(rows)):
-            if any(map(str.strip, rows[at])) and rows[at][: len(header)] != header:
+        header = {name.casefold(): at for at, name in enumerate(self.names) if name and not is_own(name)}
+        for at in range(self.header + 1, len(self.sheet.rows)):
+            cells = {
+                cell.strip().casefold(): place
+                for place, cell in enumerate(self.sheet.rows[at])
+                if cell.strip()
+            }
+            names = cells.keys() & header.keys()
+            is_header = len(names) >= max(min(2, len(header)), 2 / 3 * len(header))
+            if cells and not is_header:
                 yield Row(self, at)
+            elif any(cells[name] != header[name] for name in names):
+                raise UserError(
+                    f"{Row(self, at).place} starts another table, with the columns in other places. "
+                    "Move it to a sheet of its own."
+                )
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

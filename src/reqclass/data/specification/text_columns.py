@@ -1,112 +1,95 @@
-"""Choose the sheets and the columns that hold the requirements."""
+"""Weigh a table's columns as holders of its requirements."""
 
-import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
+from functools import cached_property
 
-from reqclass.data.documents.document import Document
-from reqclass.data.specification import names
-from reqclass.data.specification.header import WITHIN_ROWS, find_header
+from reqclass.data.specification.names import OF_TRACKERS, Kind, kind_of, names_text
 from reqclass.data.specification.own_columns import is_own
 from reqclass.data.specification.prose import count_words, demands, is_sentence
-from reqclass.data.specification.selection import Selection, listed
-from reqclass.data.specification.table import Table, name_key, sample_of
-from reqclass.errors import UserError
+from reqclass.data.specification.table import Table, sample_of
 
 _CLEAR_LEAD = 2  # of the best column's evidence over the next
 _MOST_WORDS = 30  # that one cell counts for
-_REFERENCE_SHEET = re.compile(r"glossar|glosario|abbreviations|acronyms|^definitions$", re.IGNORECASE)
+_WEIGHTS: dict[Kind, float] = {
+    "text": 12,
+    "requirement": 12,
+    "description": 4,
+    "title": 4,
+    "other": 1,
+    "remark": 0.1,
+}
 
 
-def find_tables(document: Document, selection: Selection) -> list[Table]:
-    """Those of the sheets that are named, or else of all that could hold requirements."""
-    sheets = dict(enumerate(document.sheets))
-    if wanted := {name.strip().casefold(): name for name in selection.sheet}:
-        present = {sheet.name.strip().casefold() for sheet in sheets.values()}
-        if missing := [name for key, name in wanted.items() if key not in present]:
-            raise UserError(
-                f"{document.path} has no sheet {listed(missing)}. "
-                f"Set --sheet to one of: {listed(sheet.name for sheet in sheets.values())}."
-            )
-        sheets = {at: sheet for at, sheet in sheets.items() if sheet.name.strip().casefold() in wanted}
-    elif len(sheets) > 1:
-        sheets = {at: s for at, s in sheets.items() if not (s.hidden or _REFERENCE_SHEET.search(s.name))}
-    given = set(map(name_key, selection.text_column))
-    headers = {at: find_header(sheet, given) for at, sheet in sheets.items()}
-    if tables := [Table(at, sheets[at], header) for at, header in headers.items() if header is not None]:
-        return tables
-    if not any(any(row) for sheet in sheets.values() for row in sheet.rows):
-        raise UserError(f"{document.path} holds no requirements.")
-    raise UserError(
-        f"{document.path} has no header within its first {WITHIN_ROWS} rows. "
-        "Add a row that names the columns, "
-        "or name one with --text-column. A requirement a line needs no header in a .txt file."
-    )
-
-
-def choose_text_columns(document: Document, tables: Sequence[Table], selection: Selection) -> list[str]:
-    """Their names. A row's text is what it holds under any of them."""
-    headers = [name for table in tables for name in table.names]
-    if selection.text_column:
-        if missing := [name for name in selection.text_column if not any(t.positions(name) for t in tables)]:
-            raise UserError(
-                f"{document.path} has no column {listed(missing)}. Set --text-column to one of: "
-                f"{listed(headers)}."
-            )
-        return list(selection.text_column)
-    columns = _cells_by_name(tables)
-    chosen = _clear_choice(columns)
-    if chosen:
-        return chosen
-    if not columns:
-        raise UserError(f"{document.path} holds no requirements.")
-    ranked = sorted(columns, key=lambda name: -_evidence(name, columns[name]))
-    candidates = [name for name in ranked if _evidence(name, columns[name])] or ranked
-    examples = ", ".join(
-        f"{name!r} ({max(columns[name], key=count_words)[:50]!r})" for name in candidates[:8]
-    )
-    raise UserError(
-        f"It is not clear which column of {document.path} holds the requirements. "
-        f"Set --text-column to one or more of: {examples}."
-    )
-
-
-def _cells_by_name(tables: Sequence[Table]) -> dict[str, list[str]]:
-    """A sample of each column's distinct cells, over all sheets."""
-    spellings: dict[str, str] = {}
-    columns: dict[str, dict[str, None]] = defaultdict(dict)
-    for table in tables:
+class Candidates:
+    def __init__(self, table: Table) -> None:
+        self._table = table
         rows = sample_of(table.sheet.rows[table.header + 1 :])
+        self.cells: dict[str, list[str]] = {}  # by name: a sample of the distinct ones
         for at, name in enumerate(table.names):
-            cells = [row[at] for row in rows if at < len(row) and row[at].strip()]
-            if cells and name and not is_own(name):
-                columns[spellings.setdefault(name_key(name), name)] |= dict.fromkeys(cells)
-    return {name: list(cells) for name, cells in columns.items()}
+            if name and not is_own(name) and (places := table.positions(name))[0] == at:
+                firsts = (
+                    next((row[p] for p in places if p < len(row) and row[p].strip()), "") for row in rows
+                )
+                if cells := list(filter(None, dict.fromkeys(firsts))):
+                    self.cells[name] = cells
+        self._evidence = {name: _evidence(name, cells) for name, cells in self.cells.items()}
+        self._ranked = sorted(self.cells, key=lambda name: -self._evidence[name])
+
+    @property
+    def weight(self) -> tuple[float, int]:
+        return max(self._evidence.values(), default=0), len(self.cells)
+
+    @cached_property
+    def choice(self) -> list[str]:
+        """Empty where it is not clear."""
+        # A ticket's title and description make one text, and either may be missing.
+        ticket = self._of_kinds("title", "description")
+        if self._of_kinds("title") and any(map(self._table.positions, OF_TRACKERS)):
+            return ticket
+        best, certain = self._ranked[:1], self._of_kinds("text")[:1]
+        if not best or (certain and not (names_text(best[0]) and self._evidence[best[0]])):
+            return certain
+        if not self._evidence[best[0]]:
+            named = [name for name in self.cells if names_text(name)]
+            return named if len(named) == 1 else []
+        if best == certain:
+            return certain
+        chosen = best
+        if best[0] in ticket:
+            partners = self._of_kinds("title", "requirement", "text", "description")
+            chosen = [name for name in partners if self._evidence[name]]
+        rival = max((self._evidence[name] for name in self.cells if name not in chosen), default=0)
+        if len(chosen) == 1 and kind_of(best[0]) == "requirement" and self._is_titled(best[0]):
+            return [*best, *self._of_kinds("description")]
+        is_clear = sum(map(self._evidence.__getitem__, chosen)) >= _CLEAR_LEAD * rival
+        return chosen if is_clear and kind_of(best[0]) != "remark" else []
+
+    @property
+    def has_sentences(self) -> bool:
+        return any(is_sentence(cell) for name in self.choice for cell in self.cells[name])
+
+    def demands(self, names: Iterable[str]) -> bool:
+        """Whether many cells under these names read like requirements."""
+        own = {self._table.names[at] for name in names for at in self._table.positions(name)}
+        cells = [cell for name in own for cell in self.cells.get(name, ())]
+        return sum(map(demands, cells)) > len(cells) / 3
+
+    @property
+    def examples(self) -> str:
+        names = [name for name in self._ranked if self._evidence[name]] or self._ranked
+        return ", ".join(f"{name!r} ({max(self.cells[name], key=count_words)[:50]!r})" for name in names[:8])
+
+    def _of_kinds(self, *kinds: Kind) -> list[str]:
+        return [name for kind in kinds for name in self.cells if kind_of(name) == kind]
+
+    def _is_titled(self, name: str) -> bool:
+        """Whether it only names the requirements, which a description then spells out."""
+        return bool(self._of_kinds("description")) and not self.demands([name])
 
 
-def _clear_choice(columns: Mapping[str, Sequence[str]]) -> list[str]:
-    evidence = {name: _evidence(name, cells) for name, cells in columns.items()}
-    ranked = sorted(columns, key=lambda name: -evidence[name])
-    if certain := [name for name in ranked if name_key(name) in names.CERTAIN_TEXT]:
-        return certain[:1]
-    if not any(evidence.values()):
-        named = [name for name in columns if name_key(name) in names.LIKELY_TEXT]
-        return named if len(named) == 1 else []
-    # A ticket's summary and description make one text, and either may be missing.
-    pair = [name for kind in (names.SUMMARY, names.DESCRIPTION) for name in ranked if name_key(name) in kind]
-    is_ticket = ranked[0] in pair and all(evidence[name] or name_key(name) == "summary" for name in pair)
-    chosen = pair if is_ticket else ranked[:1]
-    rivals = [evidence[name] for name in ranked if name not in chosen]
-    return chosen if sum(map(evidence.__getitem__, chosen)) >= _CLEAR_LEAD * max(rivals, default=0) else []
-
-
-def _evidence(name: str, cells: Sequence[str]) -> float:
-    words = sum(
-        min(count_words(cell), _MOST_WORDS) * (1 + demands(cell)) for cell in cells if is_sentence(cell)
+def _evidence(name: str, cells: Iterable[str]) -> float:
+    fewest = 2 if names_text(name) else 4  # words of a cell that counts
+    counts = ((count_words(cell), demands(cell)) for cell in cells)
+    return _WEIGHTS[kind_of(name)] * sum(
+        min(n, _MOST_WORDS) * (1 + is_demand) for n, is_demand in counts if n >= fewest
     )
-    key = name_key(name)
-    if key in names.LIKELY_TEXT:
-        return 4 * words
-    if any(part in key for part in names.REMARKS.split()):
-        return words / 8
-    return words * (3 if "requirement" in key or "description" in key else 1)

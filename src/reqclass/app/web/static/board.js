@@ -8,7 +8,9 @@ async function act(button) {
   const view = JSON.parse(element.querySelector("[data-view]").dataset.view);
   let board;
   try {
-    board = await server.act({ ...view, ...JSON.parse(button.dataset.action) });
+    // A browser holds requests back while six tabs of one address are open.
+    const tooLate = new Promise((resolve) => setTimeout(resolve, 30000));
+    board = await Promise.race([server.act({ ...view, ...JSON.parse(button.dataset.action) }), tooLate]);
   } finally {
     if (board) props.value = board;
     element.querySelector(".offline")?.toggleAttribute("hidden", Boolean(board));
@@ -18,7 +20,8 @@ async function act(button) {
 
 element.addEventListener("click", (event) => {
   const button = event.target.closest("[data-action]");
-  if (button && !String(getSelection())) act(button);
+  const isSelecting = button?.closest("table") && String(getSelection());
+  if (button && !isSelecting) act(button);
 });
 
 document.addEventListener("keydown", (event) => {
