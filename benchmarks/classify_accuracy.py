@@ -2,7 +2,8 @@
 
     python benchmarks/classify_accuracy.py [fast usual thorough multilingual]
 
-Each dataset is one file. The score is macro-F1 on the rows that have no label yet.
+Each dataset is one file. The score is macro-F1 on the rows that have no label yet. The last four
+figures are without labels: accuracy, mean confidence, and the share to review of the rows and of the errors.
 """
 
 import csv
@@ -10,11 +11,13 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from sklearn.metrics import f1_score
 
 import reqclass
 from reqclass.data.specification.selection import Selection
 from reqclass.data.tasks import TASKS
+from reqclass.workflows.outcome import REVIEW_BELOW
 from reqclass.workflows.references import load_references
 
 ROUNDS = 3
@@ -39,9 +42,15 @@ def scores(dataset, task, options, folder):
         pairs = list(zip(rows, gold, strict=True))
         open_rows = [(label, row[f"{task}_predicted"]) for row, label in pairs if not row[f"{task}_label"]]
         yield f1_score(*zip(*open_rows, strict=True), average="macro")
+        if not number:
+            is_wrong = np.array([label != predicted for label, predicted in open_rows])
+            confidence = np.array([float(row[f"{task}_confidence"]) for row in rows])
+            is_low = confidence < REVIEW_BELOW
+            review = 1 - is_wrong.mean(), confidence.mean(), is_low.mean(), is_low[is_wrong].mean()
         for row, label in pairs:
             if row[f"{task}_label_next"]:
                 row[f"{task}_label"] = label
+    yield from review
 
 
 for choice in sys.argv[1:] or CHOICES:

@@ -114,6 +114,10 @@ def test_a_belief_depends_on_its_last_labels_alone(seed, histories):
         np.testing.assert_allclose(belief.usefulness(), fresh.usefulness(), atol=1e-3)
 
 
+def test_a_given_sharpness_is_kept():
+    assert Head.fit(KERNEL, LAYOUT, *made_up(30, 0), seed=0, sharpness=1.5).predictor.sharpness == 1.5
+
+
 def test_outside_classes_get_the_same_say():
     points, _ = placed(5, 0)
     noise = KERNEL.noise(

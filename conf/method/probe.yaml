@@ -12,6 +12,7 @@ method:
   embedder: sentence-transformers/all-MiniLM-L6-v2  # reads the text without a question; or null
   embedder_weight: null  # beside 1 for the model; null: 0.1 for two classes, 0.4 for more
   answer_weight: 0.3  # of the model's own yes or no, beside 1 for a label
+  sharpness: null  # of the probabilities; null: fitted on held-out training rows
   # Variances, for labels of +1 and -1.
   shared_weight: 2  # of the rule that all projects share
   project_weight: 0.6  # of a project's own rule

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import numpy as np
+from pydantic import Field
 from safetensors.numpy import load_file, save_file
 
 from reqclass.errors import UserError
@@ -28,7 +29,7 @@ T = TypeVar("T")
 
 
 class ProbeSettings(ReadingSettings, Kernel):
-    pass
+    sharpness: float | None = Field(gt=0)
 
 
 class Probe(Method[ProbeSettings]):
@@ -118,7 +119,8 @@ class Probe(Method[ProbeSettings]):
         raw, layout = self._reading([row.text for row in rows], observer)
         numbers: dict[str | None, int] = {None: OWN}
         raw = replace(raw, projects=np.array([numbers.setdefault(row.project, len(numbers)) for row in rows]))
-        return self._with(Head.fit(self.settings, layout, raw, self._codes(rows), seed), rows, seed)
+        head = Head.fit(self.settings, layout, raw, self._codes(rows), seed, self.settings.sharpness)
+        return self._with(head, rows, seed)
 
     def _extended(self, own: list[Example], observer: Observer = UNOBSERVED) -> Self:
         _check_size(len(self._rows) + len(own))

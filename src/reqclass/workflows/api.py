@@ -20,7 +20,7 @@ from reqclass.workflows.labelling import Labelling, Options
 from reqclass.workflows.language import foreign_language
 from reqclass.workflows.lesson import Lesson
 from reqclass.workflows.output import Output
-from reqclass.workflows.probe_choice import Effort, choose_probes
+from reqclass.workflows.probe_choice import Effort
 from reqclass.workflows.references import load_references
 
 File = str | PathLike[str]
@@ -82,9 +82,7 @@ def fit(
     lesson = Lesson.of(kind, "the given texts", rows, references)
     if lesson.untaught:
         raise UserError(f"{', '.join(sorted(lesson.untaught))} needs labels of two classes or more.")
-    return lesson.teach(
-        choose_probes(kind, effort, lesson.is_english and not foreign_language(own), settings)
-    )
+    return lesson.teach(lesson.probes(effort, not foreign_language(own), settings))
 
 
 def load(folder: File, settings: Sequence[str] = ()) -> Classifier:

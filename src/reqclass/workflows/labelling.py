@@ -23,7 +23,7 @@ from reqclass.workflows.classifier import Classifier, open_classifier
 from reqclass.workflows.language import foreign_language
 from reqclass.workflows.lesson import Lesson
 from reqclass.workflows.outcome import Outcome
-from reqclass.workflows.probe_choice import Effort, Probes, choose_probes
+from reqclass.workflows.probe_choice import Effort, Probes
 from reqclass.workflows.references import load_references
 
 NEXT_ROWS = 20
@@ -101,8 +101,7 @@ class Labelling:
     @cached_property
     def probes(self) -> Probes:
         assert isinstance(self.source, Lesson)
-        is_english = self.source.is_english and not self.language
-        return choose_probes(self.source.task, self.options.effort, is_english, self.options.settings)
+        return self.source.probes(self.options.effort, not self.language, self.options.settings)
 
     def classifier(self, begin: Begin = lambda seconds: UNOBSERVED) -> Classifier:
         """A probe reads all texts now, so that predicting takes moments."""

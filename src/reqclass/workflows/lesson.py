@@ -14,10 +14,13 @@ from reqclass.methods.contract import Example, Method
 from reqclass.methods.saved import Manifest, fingerprint
 from reqclass.workflows.classifier import Classifier
 from reqclass.workflows.language import foreign_language
-from reqclass.workflows.probe_choice import Probes
+from reqclass.workflows.probe_choice import Effort, Probes, choose_probes
 
 _MOST_ROWS = 10_000  # to learn one target from; their covariance takes 0.8 GB
 _SEED = 0
+# Its invented rows are easier than real ones, so a fit on them would be far too sure of two classes.
+# See docs/probe.md.
+_SHARPNESS_FROM_STARTER = 1.5
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Lesson:
     task: Task
     own: Sequence[Requirement]
     outside: Sequence[Requirement]
+    references: tuple[str, ...]
     source: str
     credit: str
     left_out: int  # rows beyond the most that it takes
@@ -45,16 +49,19 @@ class Lesson:
         credit = "; ".join(
             filter(None, ["the owner of the data" * bool(own), *(each.credit for each in references)])
         )
-        return cls(task, kept, others, source, credit, len(own) + len(outside) - len(kept) - len(others))
+        return cls(
+            task,
+            kept,
+            others,
+            tuple(each.name for each in references),
+            source,
+            credit,
+            len(own) + len(outside) - len(kept) - len(others),
+        )
 
     @property
     def texts(self) -> list[str]:
         return [row.text for row in (*self.outside, *self.own)]
-
-    @property
-    def is_english(self) -> bool:
-        """Of the outside rows."""
-        return not foreign_language(row.text for row in self.outside)
 
     @cached_property
     def untaught(self) -> frozenset[str]:
@@ -63,6 +70,15 @@ class Lesson:
         return frozenset(
             t.name for t in self.task.targets if len({r.labels.get(t.name) for r in rows} - {None}) < 2
         )
+
+    def probes(self, effort: Effort, is_english: bool, settings: Sequence[str]) -> Probes:
+        """`is_english` is said of the texts to classify."""
+        is_english = is_english and not foreign_language(row.text for row in self.outside)
+        is_invented = self.references == ("starter",) and len(self.own) <= len(self.outside)
+        modest = [f"method.sharpness={_SHARPNESS_FROM_STARTER}"] * (
+            is_invented and len(self.task.targets[0].classes) == 2
+        )
+        return choose_probes(self.task, effort, is_english, [*modest, *settings])
 
     def teach(self, probes: Probes) -> Classifier:
         fitted = {

@@ -1,5 +1,6 @@
 """Choose a file's format by its name, to read it or to write it."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -49,6 +50,7 @@ def _is_tabular(content: bytes) -> bool:
     lines = [line for line in content[:50_000].replace(b"\0", b"").splitlines() if line.strip()]
     tabbed = [line for line in lines if b"\t" in line.lstrip()]
     is_header = bool(tabbed) and all(len(cell.split()) < 4 for cell in tabbed[0].split(b"\t"))
+    is_header = is_header and not re.match(rb"[^\t]*\d", tabbed[0])  # "R-1", a tab, and a short requirement
     return is_header and len(tabbed) > 0.7 * len(lines)
 
 

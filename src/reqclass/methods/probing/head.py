@@ -45,10 +45,18 @@ class Head:
     sharpness: float
 
     @classmethod
-    def fit(cls, kernel: Kernel, layout: Layout, raw: Points, codes: Matrix, seed: int) -> Self:
+    def fit(
+        cls,
+        kernel: Kernel,
+        layout: Layout,
+        raw: Points,
+        codes: Matrix,
+        seed: int,
+        sharpness: float | None = None,
+    ) -> Self:
         space = Space.of(raw, layout)
         process = Process.fit(kernel, space.place(raw), codes)
-        return cls(space, process, fit_sharpness(process, seed))
+        return cls(space, process, sharpness or fit_sharpness(process, seed))
 
     def with_rows(self, raw: Points, codes: Matrix) -> Self:
         return replace(self, process=self.process.with_rows(self.space.place(raw), codes))
