@@ -1,30 +1,28 @@
 """What `import reqclass` offers."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
 
-from reqclass.data.labelling import distinct_classes, unknown_labels
+from reqclass.data.labelling import distinct_classes
 from reqclass.data.requirements import Requirement
-from reqclass.data.specification.label_words import Reader
 from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.specification import read_specification, task_named
-from reqclass.data.specification.table import cleaned
-from reqclass.data.tasks import Task, custom_task
+from reqclass.data.tasks import custom_task
 from reqclass.errors import UserError, checked
 from reqclass.workflows.classifier import Classifier, checked_texts, open_classifier
+from reqclass.workflows.given_labels import Label, classes_by_target, words_by_target
 from reqclass.workflows.labelling import Labelling, Options
 from reqclass.workflows.language import foreign_language
 from reqclass.workflows.lesson import Lesson
 from reqclass.workflows.output import Output
 from reqclass.workflows.probe_choice import Effort
-from reqclass.workflows.references import load_references
+from reqclass.workflows.references import classes_of, load_references
 
 File = str | PathLike[str]
-Label = str | Mapping[str, str | None] | None  # for a task with several targets: by target
 
 
 @dataclass(frozen=True)
@@ -59,26 +57,12 @@ def fit(
         raise UserError(f"There are {len(own)} texts and {len(given)} labels.")
     kind = task_named(task)
     references = load_references(_names(reference), kind, Selection())
-    words = [_by_target(kind, label) for label in given]
+    words = [words_by_target(kind, label) for label in given]
     if not kind.has_classes:
         spellings = Counter(word for each in words for word in each.values())
-        kind = custom_task(
-            distinct_classes(spellings, [c for each in references for c in each.task.classes["label"]])
-        )
-    readers = {target.name: Reader(kind, [target]) for target in kind.targets}
-    if unknown := Counter(
-        word for each in words for target, word in each.items() if not readers[target].knows(word)
-    ):
-        raise UserError(unknown_labels("The list", kind, unknown))
-    rows = [
-        Requirement("", "", text, classes)
-        for text, each in zip(own, words, strict=True)
-        if (
-            classes := {
-                target: name for target, word in each.items() if (name := readers[target](word)[target])
-            }
-        )
-    ]
+        kind = custom_task(distinct_classes(spellings, classes_of(references)))
+    pairs = zip(own, classes_by_target(kind, words), strict=True)
+    rows = [Requirement("", "", text, classes) for text, classes in pairs if classes]
     lesson = Lesson.of(kind, "the given texts", rows, references)
     if lesson.untaught:
         raise UserError(f"{', '.join(sorted(lesson.untaught))} needs labels of two classes or more.")
@@ -116,20 +100,3 @@ def _names(reference: Sequence[File] | None) -> list[str] | None:
     if isinstance(reference, str | PathLike):
         return [fspath(reference)]
     return None if reference is None else [fspath(each) for each in reference]
-
-
-def _by_target(task: Task, label: Label) -> dict[str, str]:
-    names = [target.name for target in task.targets]
-    if not isinstance(label, Mapping):
-        if len(names) > 1 and _word(label):
-            raise UserError(f"A label of the task {task.name} is a dict with the keys: {', '.join(names)}.")
-        label = {names[0]: label}
-    if unknown := label.keys() - set(names):
-        raise UserError(f"{min(unknown)!r} is not one of the targets: {', '.join(names)}.")
-    return {target: word for target, each in label.items() if (word := _word(each))}
-
-
-def _word(label: object) -> str:
-    """A pandas column with gaps has NaN or NA in them, and 1.0 for 1."""
-    word = cleaned(f"{label:g}" if isinstance(label, float) else str(label))
-    return "" if word in ("None", "nan", "<NA>") and not isinstance(label, str) else word

@@ -24,7 +24,7 @@ from reqclass.workflows.language import foreign_language
 from reqclass.workflows.lesson import Lesson
 from reqclass.workflows.outcome import Outcome
 from reqclass.workflows.probe_choice import Effort, Probes
-from reqclass.workflows.references import load_references
+from reqclass.workflows.references import classes_of, load_references
 
 NEXT_ROWS = 20
 _CANDIDATES = 2000  # the least sure texts, among which the next rows are chosen
@@ -61,8 +61,9 @@ class Labelling:
         task, selection = task_named(options.task), options.selection
         references = load_references(options.references, task, selection)
         if not task.has_classes:
-            classes = [name for each in references for name in each.task.targets[0].classes]
-            selection = selection.model_copy(update={"classes": (*selection.classes, *classes)})
+            selection = selection.model_copy(
+                update={"classes": (*selection.classes, *classes_of(references))}
+            )
         specification = read_specification(file, task, selection)
         if len(specification.task.targets[0].classes) < 2:
             columns = ", ".join(map(repr, specification.label_columns.passed_over))

@@ -18,9 +18,8 @@ from reqclass.workflows.probe_choice import Effort, Probes, choose_probes
 
 _MOST_ROWS = 10_000  # to learn one target from; their covariance takes 0.8 GB
 _SEED = 0
-# Its invented rows are easier than real ones, so a fit on them would be far too sure of two classes.
-# See docs/probe.md.
-_SHARPNESS_FROM_STARTER = 1.5
+# Its invented rows are easier than real ones, so a fit on them would be far too sure. See docs/probe.md.
+_STARTER_SHARPNESS = {"two classes": 1.5, "more": 3}
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,8 @@ class Lesson:
         """`is_english` is said of the texts to classify."""
         is_english = is_english and not foreign_language(row.text for row in self.outside)
         is_invented = self.references == ("starter",) and len(self.own) <= len(self.outside)
-        modest = [f"method.sharpness={_SHARPNESS_FROM_STARTER}"] * (
-            is_invented and len(self.task.targets[0].classes) == 2
-        )
+        sharpness = _STARTER_SHARPNESS["two classes" if len(self.task.targets[0].classes) == 2 else "more"]
+        modest = [f"method.sharpness={sharpness}"] if is_invented else []
         return choose_probes(self.task, effort, is_english, [*modest, *settings])
 
     def teach(self, probes: Probes) -> Classifier:

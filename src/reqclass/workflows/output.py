@@ -78,8 +78,8 @@ def _check_loses_no_label(path: Path, specification: Specification, selection: S
         if lost:
             raise UserError(
                 f"{path} holds labels that {specification.document.path} lacks ({len(lost)}). "
-                "To go on with them, "
-                "classify that file, with --in-place. Otherwise name another output, or delete it."
+                "To go on with them, classify that file, with --in-place. "
+                "Otherwise name another output, or delete it."
             )
 
 

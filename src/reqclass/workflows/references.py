@@ -1,6 +1,7 @@
 """Outside data to learn from: bundled and public datasets, or other files of the user's."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from reqclass.data.documents.formats import open_document
@@ -27,9 +28,31 @@ def load_references(names: Sequence[str] | None, task: Task, selection: Selectio
     return [_load(name, task, selection) for name in dict.fromkeys(names) if name != NONE]
 
 
+def classes_of(references: Sequence[Dataset]) -> list[str]:
+    """For a custom task."""
+    return [name for each in references for name in each.task.targets[0].classes]
+
+
 def _load(name: str, task: Task, selection: Selection) -> Dataset:
-    if name in datasets():
-        return load_dataset(compose_request("train", [f"dataset={name}"]).values["dataset"], task.name)
+    return _catalogued(name, task) if name in datasets() else _file(name, task, selection)
+
+
+def _catalogued(name: str, task: Task) -> Dataset:
+    config = compose_request("train", [f"dataset={name}"]).values["dataset"]
+    dataset = load_dataset(config, task.name)
+    if (name, task.name) != ("starter", "fr_nfr"):
+        return dataset
+    # It calls a function with a time limit functional. Teams differ on that, so it is left to their labels.
+    qualities = {
+        row.id
+        for row in load_dataset(config, "functional_quality").rows
+        if row.labels["quality"] == "quality"
+    }
+    plain = (row for row in dataset.rows if row.labels["fr_nfr"] != "functional" or row.id not in qualities)
+    return replace(dataset, rows=tuple(plain))
+
+
+def _file(name: str, task: Task, selection: Selection) -> Dataset:
     if not (path := Path(name).expanduser()).is_file():
         raise UserError(f"--reference {name} is no file, and not one of: {', '.join(datasets())}, {NONE}.")
     document = open_document(path)

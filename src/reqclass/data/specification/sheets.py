@@ -40,8 +40,8 @@ def find_tables(document: Document, selection: Selection) -> list[Table]:
         raise UserError(f"{document.path} holds no requirements.")
     raise UserError(
         f"{document.path} has no header within its first {WITHIN_ROWS} rows. "
-        "Add a row that names the columns, "
-        "or name one with --text-column. A requirement a line needs no header in a .txt file."
+        "Add a row that names the columns, or name one with --text-column. "
+        "A requirement a line needs no header in a .txt file."
     )
 
 
@@ -66,12 +66,8 @@ def choose_text_columns(document: Document, tables: Sequence[Table], selection: 
     for table, own in candidates.items():
         # Lots word their headers differently, and a price list may have a "Description" too.
         is_named = any(kind_of(name) == "requirement" for name in own.choice) and own.has_sentences
-        if (
-            table is main
-            or is_named
-            or any(map(is_own, table.names))
-            or (selection.sheet and table not in sharing)
-        ):
+        is_wanted = any(map(is_own, table.names)) or (selection.sheet and table not in sharing)
+        if table is main or is_named or is_wanted:
             chosen[table] = own.choice or sharing.get(table, [])
         elif table in sharing and (
             selection.sheet or own.demands(sharing[table]) or _is_alike(table, main, columns)

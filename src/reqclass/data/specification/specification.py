@@ -77,10 +77,8 @@ def read_specification(file: Path | Document, task: Task, selection: Selection) 
     if selection.classes and task.has_classes:
         raise UserError("--classes is for the task custom, when it is learned.")
     by_table = choose_text_columns(document, find_tables(document, selection), selection)
-    tables, text_columns = (
-        list(by_table),
-        list({name_key(n): n for own in by_table.values() for n in own}.values()),
-    )
+    tables = list(by_table)
+    text_columns = list({name_key(name): name for own in by_table.values() for name in own}.values())
     for table in tables:
         _check_shape(document, table)
     used = {table.sheet.name.strip().casefold() for table in tables}

@@ -20,7 +20,7 @@ from reqclass.models.llm.in_process import chat_tokenizer
 from reqclass.models.pretrained import load_generator, writes_text
 from reqclass.models.t5 import PackedT5
 
-VERSION = 1
+VERSION = 2
 YES = "yes"  # the part that holds T5's log-odds of "yes" against "no"; small chat models' are no use
 _BANDS = 3  # of the upper half of the layers; each layer apart is hardly better, and four times the size
 
