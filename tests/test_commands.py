@@ -67,7 +67,7 @@ def ask(url, question):
 
 
 @pytest.mark.usefixtures("minilm")
-def test_train_and_evaluate_are_quiet_and_open_no_connection():
+def test_the_commands_are_quiet_and_open_no_connection():
     Path("sitecustomize.py").write_text(
         "import sys\n"
         "def refuse(event, details):\n"
@@ -82,6 +82,11 @@ def test_train_and_evaluate_are_quiet_and_open_no_connection():
     scored = run(sys.executable, REPOSITORY / "evaluate.py", "classifier=run/classifier", PYTHONPATH=".")
     assert (scored.returncode, scored.stderr) == (0, "")
     assert "was trained on 8 of these" in scored.stdout
+    Path("spec.txt").write_text("Pages shall load within a second.")
+    options = ["--task", "nfr_top4", "--fast", "--output", "out.xlsx"]
+    labelled = run(BIN / "reqclass", "classify", "spec.txt", *options, PYTHONPATH=".")
+    assert (labelled.returncode, labelled.stderr) == (0, "")
+    assert "1 performance" in labelled.stdout
 
 
 def test_a_search_with_real_models_from_dry_run_to_evaluation(write_csv, load):
@@ -133,8 +138,8 @@ def test_a_mistake_gives_one_line_and_no_work(arguments, message):
 def test_a_fit_that_is_stopped_says_so_and_fails(small_bert, stop):
     program = (
         "import os; from reqclass.app import terminal; terminal.silence_libraries(); "
-        "from reqclass.app.cli import main; from reqclass.app.study import Study; "
-        f"Study._advance = lambda *_: os.kill(os.getpid(), {stop.value}); main()"
+        "from reqclass.app.cli import main; from reqclass.app.progress import Bar; "
+        f"Bar.advance = lambda *_: os.kill(os.getpid(), {stop.value}); main()"
     )
     done = run(sys.executable, "-c", program, "train", f"model.name={small_bert}", "n_train=32")
     assert (done.returncode, done.stderr) == (

@@ -183,7 +183,9 @@ def test_new_labels_need_no_refit_unless_the_old_are_few(
 def test_a_custom_question_holds_the_classes_and_their_definitions(plan, probe, write_csv, tmp_path):
     path = write_csv([(f"row {n}", ["$pay", "ship"][n % 2], "p") for n in range(12)])
     (tmp_path / "own.yaml").write_text("$pay: Invoices and refunds.\nship: Parcels.\n")
-    line = f"{probe} dataset=file dataset.path={path}"
+    encoder = f"{probe} dataset=file dataset.path={path}"
+    assert plan(encoder).method("label").sources[0].question == ""
+    line = f"{encoder} model.name=google/flan-t5-small"
     bare, defined = plan(line), plan(f"{line} method.definitions=own.yaml")
     assert "$pay or ship" in bare.method("label").sources[0].question
     assert "$pay (Invoices and refunds) or ship (Parcels)" in defined.method("label").sources[0].question

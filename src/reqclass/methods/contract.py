@@ -64,13 +64,13 @@ class Chooser(ABC):
     def learn(self, label: str) -> None:
         """The label of the text that has been expected longest."""
 
-    @abstractmethod
     def assume(self, labelled: Sequence[tuple[int, str]]) -> None:
-        """These texts have these labels, in place of all that was expected or learned."""
+        """For the web page: these texts have these labels, in place of all that was expected or learned."""
+        raise NotImplementedError
 
-    @abstractmethod
     def probabilities(self) -> Probabilities:
-        """Given the labels so far."""
+        """For the web page: given the labels so far."""
+        raise NotImplementedError
 
 
 class Method(ABC, Generic[S]):

@@ -54,7 +54,7 @@ class Outcome:
             doubtful |= is_low
         return doubtful
 
-    @property
+    @cached_property
     def unchecked(self) -> list[Row]:
         return [row for row in self.drawn if len(self.labels.get(row, {})) < len(self.probabilities)]
 

@@ -96,7 +96,9 @@ def _rows(path: Path, text: str, **dialect: Any) -> Iterator[list[str]]:
             yield row
             line = reader.line_num + 1
     except csv.Error as error:
-        raise _QuotationError(f"{path}, line {line}: {error}. Check the row's quotation marks.") from None
+        is_long = "field limit" in str(error)
+        cause = f"a cell is over the limit of {MAX_CELL_CHARACTERS:,} characters" if is_long else error
+        raise _QuotationError(f"{path}, line {line}: {cause}. Check the row's quotation marks.") from None
 
 
 def _joined(rows: Iterable[Sequence[Value]], separator: str, line_end: str, keep_inert: bool) -> str:
