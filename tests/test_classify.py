@@ -372,6 +372,24 @@ def test_answers_on_the_page_give_what_labels_in_the_file_would():
     np.testing.assert_allclose(live.final_outcome().probabilities["fr_nfr"], expected, atol=1e-4)
 
 
+def test_work_of_format_1_opens():
+    folder = Path("home/labelling", "a" * 32)
+    (folder / "file").mkdir(parents=True)
+    in_format("csv").rename(folder / "file/spec.csv")
+    (folder / "work.json").write_text(
+        '{"format": 1, "name": "spec.csv", "sha256": "", "task": "security", "effort": "fast", '
+        '"selection": {"where": ["Priority=high"]}, "drawn": [[0, 5]], '
+        '"answers": [[[0, 1], "security", "security"], [[0, 2], "security", ""]]}'
+    )
+    work = SavedWork(folder.name)
+    live = work.resume(work.record(), lambda seconds: UNOBSERVED)
+    texts = live.specification.texts
+    assert {texts[row]: own for row, own in live.outcome.labels.items()} == {
+        TEXTS[0]: {"security": "security"}
+    }
+    assert texts[live.question()[0]] == TEXTS[4]
+
+
 def test_a_second_server_cannot_overwrite_newer_answers():
     work = SavedWork.create(Labelling.of(in_format("csv"), Options("fr_nfr", effort="fast")))
     record = work.record()

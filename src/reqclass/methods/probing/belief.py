@@ -5,7 +5,6 @@ from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cholesky, solve_triangular
 from scipy.special import ndtr, softmax
 
 from reqclass.methods.contract import Chooser
@@ -18,7 +17,7 @@ _LEAST_LEAD = 1e-3  # before the first label all classes tie, and the least know
 
 
 class Belief(Chooser):
-    """The exact posterior at the texts. A label adds a row to a Cholesky factor, so it can be taken back."""
+    """The exact posterior. A label adds a row to an inverse Cholesky factor, and can be undone."""
 
     def __init__(
         self,
@@ -70,18 +69,21 @@ class Belief(Chooser):
 
     def _extend(self, rows: list[int]) -> None:
         covariance = self._kernel.covariance(self._points, self._points[np.array(rows)]).T
-        covariance -= self._known[:, rows].T @ self._known + self._gains[:, rows].T @ self._gains
-        corner = cholesky(covariance[:, rows] + self._kernel.internal_noise * np.eye(len(rows)), lower=True)
         beside = self._gains[:, rows]
-        self._factor = np.block([[self._factor, np.zeros_like(beside)], [beside.T, corner]])
-        self._gains = np.vstack([self._gains, solve_triangular(corner, covariance, lower=True)])
+        covariance -= self._known[:, rows].T @ self._known + beside.T @ self._gains
+        # NumPy's routines, not SciPy's: each has threads of its own, and taking turns costs milliseconds.
+        noise = self._kernel.internal_noise * np.eye(len(rows))
+        corner = np.linalg.inv(np.linalg.cholesky(covariance[:, rows] + noise))
+        below = -corner @ beside.T @ self._factor
+        self._factor = np.block([[self._factor, np.zeros_like(beside)], [below, corner]])
+        self._gains = np.vstack([self._gains, corner @ covariance])
         self._rows += rows
 
     def _rescore(self) -> None:
         count = len(self._labels)
         codes = class_codes([self._classes.index(label) for label in self._labels], len(self._classes))
         surprises = codes - self._first_scores[self._rows[:count]]
-        weights = solve_triangular(self._factor[:count, :count], surprises, lower=True)
+        weights = self._factor[:count, :count] @ surprises
         self.scores = self._first_scores + self._gains[:count].T @ weights
 
 
