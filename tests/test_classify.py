@@ -307,6 +307,7 @@ def test_an_optimised_prompt_gets_the_texts_only_at_an_address_that_the_user_nam
         ("", "Name a --task"),
         ("--task security --reference nowhere", "is no file, and not one of: dosspre"),
         ("--task security --fast --save .", "holds other files"),
+        ("--task security --label-column security_predicted", "never taken for labels"),
         ("--task security --fast method=tfidf", "Only the probe learns here"),
         ("--task security --fast seed=3", "seed would have no effect"),
         ("--task security --where Colour=red", "names no column"),

@@ -207,6 +207,7 @@ def test_optimising(new_tab, site, server):
     page.get_by_role("textbox", name="alpha").fill("knows 3 <i>")
     expect(page.locator("#study-prompt mark")).to_have_text("knows 3 <i>")
     press(page, "Next: the baselines")
+    expect(page.locator("#study-baseline-cost")).to_be_visible()
     page.get_by_role("tab", name="Data").click()  # the definitions outlast a change of settings
     page.get_by_role("spinbutton", name="Patience").fill("2")
     press(page, "Next: the prompt")

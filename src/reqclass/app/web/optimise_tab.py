@@ -78,8 +78,11 @@ class OptimiseTab:
                 gr.Info("Waiting for the work that is running.")
             with errors_as_toasts(), MODELS_IN_USE:
                 study, earlier = form.study(values), self._sessions.get(request.session_hash)
-                start = study.prompt()
-                edited = earlier.definitions if earlier and tuple(earlier.definitions) == start.names else {}
+                bundled = study.prompt()
+                edited = (
+                    earlier.definitions if earlier and tuple(earlier.definitions) == bundled.names else {}
+                )
+                is_shown = earlier and earlier.study.prompt() == bundled
                 current = study.with_definitions(edited) if edited else study
                 views, start = study_view.setup_views(current), current.prompt()
                 session = self._sessions.setdefault(
@@ -87,7 +90,9 @@ class OptimiseTab:
                 )
                 self._change(session, current)
                 session.study, session.definitions = study, edited
-                return *views, study_view.prompt_view(start), start
+                return *views, *(
+                    (gr.skip(), gr.skip()) if is_shown else (study_view.prompt_view(start), start)
+                )
 
         shown = [data, baseline_cost, search_cost, self._prompt, prompt]
         check.click(set_up, form.inputs, shown)
@@ -179,13 +184,14 @@ class OptimiseTab:
         if not (session := self._sessions.get(request.session_hash)):
             return "", "", "", gr.Timer(active=False)
         runner = session.runner
-        is_busy = runner.is_busy  # before the views, so that the last look sees the end
+        is_busy = runner.is_busy
         views = (
             study_view.baselines_view(runner),
             study_view.search_view(runner),
             study_view.results_view(runner, session.key),
         )
-        return *views, gr.Timer(active=is_busy)
+        # It never stops, since a look that set out before a click may come back after it.
+        return *views, gr.Timer(_SECONDS_BETWEEN_LOOKS * (1 if is_busy else 5), active=True)
 
     def _leave(self, request: gr.Request) -> None:
         if session := self._sessions.pop(request.session_hash, None):

@@ -26,7 +26,7 @@ def edited_workbook(content: bytes, sheets: Sequence[Sheet], names: Sequence[str
         tables = [parts[table] for table in parts.related(names[at], "table").values()]
         placed = _placed(root, tables, edit)
         _write_cells(parts, root, header, placed)
-        _offer_classes(parts, root, placed, header + 1, last_row)
+        _offer_classes(parts, root, placed, header + 1, max(last_row, header + 1))
         if new := {number: column for number, column in placed.items() if column.at is None}:
             _show_columns(root, new)
             _widen_filters(root, tables, header, new)
@@ -93,9 +93,8 @@ def _numbered(elements: Iterator[Element]) -> Iterator[tuple[int, Element]]:
 
 def _offer_classes(parts: Parts, root: Element, placed: Placed, first_row: int, last_row: int) -> None:
     lists = {at: column for at, column in placed.items() if column.drop_down and column.classes}
-    for rule in list(
-        root.iter("{*}dataValidation")
-    ):  # a cell can have only one, and an earlier run left some
+    # A cell can have only one rule, and an earlier run or the template may have left some here.
+    for rule in list(root.iter("{*}dataValidation")):
         element = rule.find("{*}sqref")
         ranges = (rule.get("sqref", "") if element is None else element.text).split()
         rest = " ".join(part for cells in ranges for part in _without(cells, placed))

@@ -56,6 +56,8 @@ def _named(name: str, headers: dict[str, str], task: Task) -> str:
     if task.derived:
         columns = listed(target.name for target in task.targets)
         raise UserError(f"The task {task.name} reads the columns {columns}, not --label-column.")
+    if is_own(name) and not name_key(name).endswith("_label"):
+        raise UserError(f"{name} was written by reqclass, and its own output is never taken for labels.")
     if name_key(name) not in headers:
         raise UserError(
             f"There is no column {name!r}. Set --label-column to one of: {listed(headers.values())}."
