@@ -2,12 +2,14 @@ import csv
 import os
 import shutil
 import socket
+import sys
 
 import pytest
 from hypothesis import HealthCheck, settings
 from mlflow import MlflowClient
 from scripted import ScriptedServer, rows
 
+from reqclass.app.cli import main
 from reqclass.data.loading import load_dataset
 from reqclass.experiment.config import compose_request
 from reqclass.experiment.planning import plan_jobs
@@ -128,3 +130,22 @@ def served(server, write_csv):
     """The settings for 40 rows of two projects, and the scripted server as the model."""
     path = write_csv([(*row, "pq"[at // 2 % 2]) for at, row in enumerate(rows(range(20)))])
     return f"dataset=file dataset.path={path} backend.base_url={server.url} model.name=any method.votes=1"
+
+
+@pytest.fixture
+def shared_features(own_folder, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("REQCLASS_CACHE", str(tmp_path_factory.getbasetemp() / "classify"))
+
+
+@pytest.fixture
+def classify(monkeypatch, capsys):
+    """Runs the command, and returns what it printed."""
+    monkeypatch.setattr("reqclass.app.cli.silence_libraries", lambda: None)
+
+    def run(line, *more):
+        monkeypatch.setattr(sys, "argv", ["reqclass", "classify", *line.split(), *more])
+        capsys.readouterr()
+        main()
+        return capsys.readouterr().out
+
+    return run

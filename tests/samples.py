@@ -10,6 +10,8 @@ from xml.sax.saxutils import escape
 import docx
 import openpyxl
 
+from reqclass.storage import BUNDLED
+
 HEADER = ["ID", "Requirement", "Priority"]
 ROWS = [
     ["007", "The till shall print a receipt for every sale in the café.", "high"],
@@ -37,6 +39,14 @@ def save(name, content):
 def read_csv(name, **dialect):
     with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file, **dialect))
+
+
+STARTER = [row for path in sorted((BUNDLED / "data/starter").glob("*.csv")) for row in read_csv(path)]
+SHOP = read_csv(BUNDLED / "data/starter/web_shop.csv")
+
+
+def column(rows, name):
+    return [row[name] for row in rows]
 
 
 def save_records(name, records):

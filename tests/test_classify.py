@@ -1,4 +1,4 @@
-"""`reqclass classify` and its Python interface, with real small models."""
+"""`reqclass classify`, with real small models."""
 
 import re
 import subprocess
@@ -8,57 +8,27 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from samples import HEADER, ROWS, TEXTS, as_csv, in_format, read_csv, save, save_records, workbook
+from samples import (
+    HEADER,
+    ROWS,
+    SHOP,
+    TEXTS,
+    as_csv,
+    column,
+    in_format,
+    read_csv,
+    save,
+    save_records,
+    workbook,
+)
 from scripted import rows as scripted_rows
 
 import reqclass
-from reqclass.app.cli import main
-from reqclass.data.tasks import TASKS
 from reqclass.experiment.runner import run_job
-from reqclass.methods.observer import UNOBSERVED
-from reqclass.models.checkpoint import find_checkpoint
-from reqclass.models.hardware import Hardware
-from reqclass.models.pretrained import load_tokenizer
-from reqclass.storage import BUNDLED
 from reqclass.workflows.labelling import Labelling, Options
-from reqclass.workflows.language import foreign_language
-from reqclass.workflows.live import SKIPPED, Answer, LiveLabelling
 from reqclass.workflows.output import Output
-from reqclass.workflows.probe_choice import model_for
-from reqclass.workflows.saved_work import SavedWork
 
-STARTER = [row for path in sorted((BUNDLED / "data/starter").glob("*.csv")) for row in read_csv(path)]
-SHOP = read_csv(BUNDLED / "data/starter/web_shop.csv")
-FOREIGN = {
-    "de": [
-        "Alle Passwörter müssen verschlüsselt gespeichert werden.",
-        "Die Kasse soll für jeden Verkauf einen Beleg drucken.",
-    ],
-    "es": [
-        "Todas las contraseñas deben guardarse cifradas.",
-        "La caja debe imprimir un recibo por cada venta.",
-    ],
-    "ja": ["すべてのパスワードは暗号化して保存すること。", "レジは販売ごとにレシートを印刷すること。"],
-}
-
-
-@pytest.fixture(autouse=True)
-def shared_features(own_folder, monkeypatch, tmp_path_factory):
-    monkeypatch.setenv("REQCLASS_CACHE", str(tmp_path_factory.getbasetemp() / "classify"))
-
-
-@pytest.fixture
-def classify(monkeypatch, capsys):
-    """Runs the command, and returns what it printed."""
-    monkeypatch.setattr("reqclass.app.cli.silence_libraries", lambda: None)
-
-    def run(line, *more):
-        monkeypatch.setattr(sys, "argv", ["reqclass", "classify", *line.split(), *more])
-        capsys.readouterr()
-        main()
-        return capsys.readouterr().out
-
-    return run
+pytestmark = pytest.mark.usefixtures("shared_features")
 
 
 @pytest.fixture
@@ -66,10 +36,6 @@ def first_run(classify):
     in_format("csv")
     classify("spec.csv --task security --fast -o out.csv")
     return read_csv("out.csv")
-
-
-def column(rows, name):
-    return [row[name] for row in rows]
 
 
 def test_a_file_without_labels_is_classified(classify):
@@ -319,125 +285,6 @@ def test_bad_options(classify, options, message):
     with pytest.raises(SystemExit, match=message):
         classify(f"spec.csv -o out.csv {options}")
     assert not Path("out.csv").exists()
-
-
-def test_languages_are_told_apart():
-    assert {code: foreign_language([*texts, TEXTS[0]]) for code, texts in FOREIGN.items()} == {
-        code: code for code in FOREIGN
-    }
-    for start in range(0, len(STARTER), 4):
-        assert foreign_language(column(STARTER[start : start + 4], "text")) is None
-    assert foreign_language(["aaa", "Login via OAuth2 SSO", "CSV export", "...Anonymized..."]) is None
-
-
-def test_japanese_goes_to_a_model_that_reads_it(classify):
-    save("spec.txt", "\n".join(FOREIGN["ja"]))
-    save("shop.csv", as_csv([["text", "label"], *([row["text"], row["class"]] for row in STARTER[::5])]))
-    said = classify("spec.txt --task security --reference shop.csv -o out.csv")
-    assert "not in English (ja), so it goes to the multilingual model" in said
-    assert column(read_csv("out.csv"), "security_predicted") == ["security", "non-security"]
-
-
-def test_symbols_reach_flan_t5_with_their_meaning():
-    tokenizer = load_tokenizer(find_checkpoint("google/flan-t5-small").folder)
-    read = tokenizer.decode(tokenizer.encode("≤2 s, ≥ 9, <= 3, < 4, ±1", add_special_tokens=False))
-    assert read == "at most 2 s, at least 9, at most 3, less than 4, plus or minus 1"
-
-
-def test_the_usual_probe_asks_flan_t5(classify):
-    save("till.csv", as_csv([["text", "label"], [TEXTS[0], "no"], [TEXTS[1], "yes"]]))
-    in_format("csv")
-    usual = [model_for("usual", True, Hardware("cpu", precision)) for precision in ("fp32", "bf16")]
-    assert usual == ["flan_t5_base", "flan_t5_large"]
-    classify("spec.csv --task security --reference till.csv -o out.csv model.name=google/flan-t5-small")
-    assert column(read_csv("out.csv"), "security_predicted")[:2] == ["non-security", "security"]
-
-
-def test_answers_on_the_page_give_what_labels_in_the_file_would():
-    def labelling(labels):
-        rows = [[row["text"], labels.get(at, "")] for at, row in enumerate(SHOP, 1)]
-        return Labelling.of(
-            save("spec.csv", as_csv([["text", "fr_nfr_label"], *rows])), Options("fr_nfr", effort="fast")
-        )
-
-    live = LiveLabelling(labelling({1: "F"}), lambda seconds: UNOBSERVED, [], [])
-    asked = []
-    for word in ("functional", SKIPPED, "non-functional", "functional"):
-        asked.append(live.question()[0])
-        live.answer(Answer(asked[-1], "fr_nfr", word))
-    assert len({1, *(row.at for row in asked)}) == 5
-    assert live.undo().row == live.question()[0] == asked[3]
-    live.answer(Answer(asked[0], "fr_nfr", "non-functional"))
-    same = labelling({1: "F", asked[0].at: "NFR", asked[2].at: "NFR"})
-    expected = same.outcome(same.classifier()).probabilities["fr_nfr"]
-    np.testing.assert_allclose(live.final_outcome().probabilities["fr_nfr"], expected, atol=1e-4)
-
-
-def test_work_of_format_1_opens():
-    folder = Path("home/labelling", "a" * 32)
-    (folder / "file").mkdir(parents=True)
-    in_format("csv").rename(folder / "file/spec.csv")
-    (folder / "work.json").write_text(
-        '{"format": 1, "name": "spec.csv", "sha256": "", "task": "security", "effort": "fast", '
-        '"selection": {"where": ["Priority=high"]}, "drawn": [[0, 5]], '
-        '"answers": [[[0, 1], "security", "security"], [[0, 2], "security", ""]]}'
-    )
-    work = SavedWork(folder.name)
-    live = work.resume(work.record(), lambda seconds: UNOBSERVED)
-    texts = live.specification.texts
-    assert {texts[row]: own for row, own in live.outcome.labels.items()} == {
-        TEXTS[0]: {"security": "security"}
-    }
-    assert texts[live.question()[0]] == TEXTS[4]
-
-
-def test_a_second_server_cannot_overwrite_newer_answers():
-    work = SavedWork.create(Labelling.of(in_format("csv"), Options("fr_nfr", effort="fast")))
-    record = work.record()
-    live = work.resume(record, lambda seconds: UNOBSERVED)
-    newer = work.keep(record, [Answer(*live.question(), "functional")], [])
-    with pytest.raises(reqclass.UserError, match="Another reqclass"):
-        work.keep(record, [], [])
-    assert work.record() == newer
-
-
-def test_the_python_example_in_the_docs():
-    save(
-        "spec.csv",
-        as_csv([[*HEADER, "Type"], *([*row, ("F", "NFR", "")[min(n, 2)]] for n, row in enumerate(ROWS))]),
-    )
-    names = {}
-    for code in re.findall(
-        r"```python\n(.*?)```", (BUNDLED / "docs/python.md").read_text("utf-8"), re.DOTALL
-    ):
-        exec(code, names)
-    assert names["classes"] == ["functional", "non-functional"]
-    assert names["chances"].shape == (2, 2)
-    assert column(read_csv("labelled.csv"), "fr_nfr_predicted")[:2] == ["functional", "non-functional"]
-
-
-def test_python_with_several_targets_and_bad_input():
-    classifier = reqclass.fit(
-        TEXTS[:2], [{"quality": 0.0}, float("nan")], task="functional_quality", effort="fast"
-    )
-    assert classifier.classes == TASKS["functional_quality"].classes
-    chances = classifier.predict_proba(TEXTS, "only_quality")
-    functional, quality = (classifier.predict_proba(TEXTS, name) for name in ("functional", "quality"))
-    np.testing.assert_allclose(chances[:, 0], functional[:, 1] * quality[:, 0])
-    assert classifier.predict(TEXTS, "quality") == [
-        ("quality", "non-quality")[at] for at in quality.argmax(1)
-    ]
-    assert classifier.predict([], "quality") == []
-    for call, message in (
-        (lambda: classifier.predict(TEXTS), "Set target to one of"),
-        (lambda: classifier.predict(TEXTS[0], "quality"), "a list of texts"),
-        (lambda: classifier.predict(["a", None], "quality"), "position 1"),
-        (lambda: reqclass.fit(TEXTS, ["a"]), "6 texts and 1 labels"),
-        (lambda: reqclass.fit(TEXTS[:2], ["a", "A"]), "two classes"),
-        (lambda: reqclass.fit(TEXTS[:1], ["Business"], task="fr_nfr"), "'Business'"),
-    ):
-        with pytest.raises(reqclass.UserError, match=message):
-            call()
 
 
 def test_help_does_not_wait_for_the_models_libraries():

@@ -14,15 +14,13 @@ import openpyxl
 import pytest
 from mlflow import MlflowClient
 from playwright.sync_api import expect, sync_playwright
-from samples import HEADER, ROWS, TEXTS, as_csv, read_csv, save, workbook
+from samples import HEADER, ROWS, SHOP, TEXTS, as_csv, column, save, workbook
 from scripted import rows as scripted_rows
-
-from reqclass.storage import BUNDLED
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 MARKUP = "The page shall show <img src=x onerror=window.hit=1> and ${window.hit=1} and {{value}} as text."
-SHOP = [row["text"] for row in read_csv(BUNDLED / "data/starter/web_shop.csv")]
+SHOP_TEXTS = column(SHOP, "text")
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="install Chromium to test the web page")
 expect.set_options(timeout=90_000)
@@ -116,7 +114,7 @@ def answer(page, key, answers):
 
 
 def test_labelling(new_tab, site):
-    rows = [*ROWS, ["R-7", MARKUP, "low"], *([f"S-{at}", text, "low"] for at, text in enumerate(SHOP))]
+    rows = [*ROWS, ["R-7", MARKUP, "low"], *([f"S-{at}", text, "low"] for at, text in enumerate(SHOP_TEXTS))]
     path = workbook("spec.xlsx", {"Cover": [["Till"]], "Needs": [HEADER, *rows]})
     page = new_tab()
     upload(page, path)
@@ -175,7 +173,7 @@ def test_unclear_files_are_settled_on_the_page(new_tab):
     page = new_tab()
     rows = [
         ["Left", "Right", "label"],
-        *([text, other, "<b>Business</b>"] for text, other in zip(TEXTS, SHOP, strict=False)),
+        *([text, other, "<b>Business</b>"] for text, other in zip(TEXTS, SHOP_TEXTS, strict=False)),
     ]
     upload(page, save("spec.csv", as_csv(rows)))
     expect(page.locator("#label-preview")).to_contain_text("Set “Text columns” to one or more of")

@@ -7,7 +7,6 @@ from reqclass.data.specification.label_columns import hints
 from reqclass.data.specification.selection import listed
 from reqclass.data.specification.specification import HEADINGS, Specification
 from reqclass.data.tasks import OUTSIDE_THE_TASK
-from reqclass.methods.saved import fingerprint
 from reqclass.workflows.audit import marked_rows
 from reqclass.workflows.classifier import Classifier
 from reqclass.workflows.labelling import Labelling
@@ -61,8 +60,7 @@ def model_notes(labelling: Labelling) -> Iterator[str]:
             )
         if (usage := source.usage_for(labelling.specification.distinct_texts)).calls:
             yield f"That takes up to {count(usage.calls, 'call')} and {usage.tokens:,} tokens."
-        seen = set(manifest.trained_on)
-        if known := sum(fingerprint(labelling.specification.texts[row]) in seen for row in labelling.drawn):
+        if known := manifest.count_seen(labelling.specification.texts[row] for row in labelling.drawn):
             yield f"It was trained on {known} of the drawn rows, so their accuracy flatters it."
         yield from (f"The requirements' text goes to {address}" for address in source.servers)
         return

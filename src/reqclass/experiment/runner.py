@@ -110,7 +110,7 @@ def _rows(job: Job, results: Results) -> dict[str, int]:
     else:
         rows["truncated"] = job.method(job.dataset.task.targets[0].name).count_truncated(job.texts)
     if job.classifier:
-        rows["trained_on"] = job.classifier.count_seen(job.rows)
+        rows["trained_on"] = job.classifier.manifest.count_seen(job.texts)
     return rows
 
 

@@ -53,6 +53,11 @@ class Manifest(Settings):
             raise ValueError("the method's name, or the model's name or revision, is missing")
         return self
 
+    def count_seen(self, texts: Iterable[str]) -> int:
+        """How many of the texts the classifier was trained on."""
+        seen = set(self.trained_on)
+        return sum(fingerprint(text) in seen for text in texts)
+
 
 def fingerprint(text: str) -> str:
     """Recognises a text that was trained on, without storing it."""
@@ -145,11 +150,6 @@ class SavedClassifier:
                 f"Name the dataset that it was made on: {self.manifest.dataset}."
             )
         return rows
-
-    def count_seen(self, rows: Iterable[Requirement]) -> int:
-        """How many of the rows have a text that the classifier was trained on."""
-        seen = set(self.manifest.trained_on)
-        return sum(fingerprint(row.text) in seen for row in rows)
 
 
 @contextmanager

@@ -109,13 +109,15 @@ class LiveLabelling:
             if word != SKIPPED:
                 answered.setdefault(row, {})[target] = self._targets[target].class_of(word)
         labels = from_file | {row: from_file.get(row, {}) | own for row, own in answered.items()}
+        new_rows = labels if self._untaught else answered
+        taught = {row for row in new_rows if not is_held_out(self.specification.texts[row])}
         probabilities = {}
         for target, chooser in self._choosers.items():
             is_untaught = target in self._untaught
             new = [
                 (self._text_number(row), label)
                 for row, own in (labels if is_untaught else answered).items()
-                if (label := own.get(target)) and not is_held_out(self.specification.texts[row])
+                if (label := own.get(target)) and row in taught
             ]
             chooser.assume(new)
             probabilities[target] = chooser.probabilities()

@@ -14,7 +14,7 @@ from reqclass.errors import UserError, checked
 from reqclass.methods.observer import UNOBSERVED
 from reqclass.workflows.columns import classified_file
 from reqclass.workflows.labelling import Begin
-from reqclass.workflows.live import Answer, LiveLabelling
+from reqclass.workflows.live import Answer
 from reqclass.workflows.saved_work import Record, SavedWork
 
 _MOST_OPEN = 4  # works in memory; another is opened again from the disk
@@ -31,7 +31,6 @@ class _Action(View):
 class _Open:
     work: SavedWork
     record: Record
-    live: LiveLabelling
     board: Board
     lock: threading.Lock = field(default_factory=threading.Lock)
 
@@ -58,8 +57,10 @@ class Boards:
         def make() -> tuple[str, bytes]:
             opened = self._get(key, lambda seconds: UNOBSERVED)
             with opened.lock:
-                name = opened.live.specification.document.path.stem.removesuffix("-labelled")
-                return f"{name}-labelled.{suffix}", classified_file(opened.live.final_outcome(), f".{suffix}")
+                name = opened.board.live.specification.document.path.stem.removesuffix("-labelled")
+                return f"{name}-labelled.{suffix}", classified_file(
+                    opened.board.live.final_outcome(), f".{suffix}"
+                )
 
         return attachment(make)
 
@@ -82,7 +83,7 @@ class Boards:
             if not (opened := self._open.pop(key, None)):
                 work = SavedWork(key)
                 live = work.resume(record := work.record(), begin)
-                opened = _Open(work, record, live, Board(live))
+                opened = _Open(work, record, Board(live))
             self._open[key] = opened
             for oldest in list(self._open)[:-_MOST_OPEN]:
                 self._open.pop(oldest, None)
@@ -91,7 +92,7 @@ class Boards:
 
 def _act(opened: _Open, action: _Action) -> tuple[Row, str] | None:
     """Returns the question to show next."""
-    live, rows = opened.live, opened.board.rows
+    live, rows = opened.board.live, opened.board.rows
     row = rows[action.row] if 0 <= action.row < len(rows) else None
     if action.act == "focus" and row and (targets := live.open_targets(row)):
         return row, action.target if action.target in targets else targets[0]

@@ -10,9 +10,8 @@ from reqclass.data.specification.selection import listed
 from reqclass.data.tasks import Target, Task, spelling_key
 from reqclass.errors import UserError
 
-Labels = dict[
-    str, str | None
-]  # by target. None: the row lies outside the task, as a function does for subclasses
+# By target. None: the row lies outside the task, as a function does for subclasses.
+Labels = dict[str, str | None]
 
 IGNORE = "ignore"
 _ALL_OTHERS = ("*", "allothers")

@@ -9,9 +9,9 @@ import zlib
 from contextlib import suppress
 from functools import cache
 
-from reqclass.data.tasks import SUBCLASSES, TASK_NAMES, TASKS, spelling_key
+from reqclass.data.tasks import TASK_NAMES, TASKS, spelling_key
 
-_TARGETS = {"label", *SUBCLASSES, *(target for task in TASKS.values() for target in task.classes)}
+_TARGETS = {"label", *(target for task in TASKS.values() for target in task.classes)}
 
 
 def predicted_column(target: str) -> str:
@@ -34,14 +34,15 @@ def audit_column(task: str) -> str:
     return f"{task}_audit"
 
 
-@cache
+_OWN = frozenset(
+    [make(target) for make in (predicted_column, confidence_column, label_column) for target in _TARGETS]
+    + [make(task) for make in (next_column, audit_column) for task in TASK_NAMES]
+)
+
+
 def is_own(name: str) -> bool:
     """Of any task. "Security label" may be the user's own, so the underscore counts."""
-    names = [
-        make(target) for make in (predicted_column, confidence_column, label_column) for target in _TARGETS
-    ]
-    names += [make(task) for make in (next_column, audit_column) for task in TASK_NAMES]
-    return name.strip().casefold() in names
+    return name.strip().casefold() in _OWN
 
 
 def sealed(confidence: float, predicted: str) -> float:
