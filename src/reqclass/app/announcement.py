@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from reqclass.app.wording import count, duration, money
 from reqclass.experiment.estimate import Estimate
 from reqclass.experiment.job import Job
 from reqclass.experiment.tracking import configured_store
+from reqclass.wording import count, duration, money
 
 
 def announcement(jobs: Sequence[Job], work: str, expected: Estimate) -> Iterator[str]:

@@ -4,36 +4,19 @@ import shlex
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 
+from reqclass.app.file_arguments import lasting_options, selection_in
 from reqclass.app.file_notes import model_notes, outcome_notes, reading_notes, truncation_notes
-from reqclass.app.progress import Bar
+from reqclass.app.progress import Shown
 from reqclass.app.terminal import say
-from reqclass.app.wording import count, duration
 from reqclass.data.specification.own_columns import audit_column, label_column, next_column
-from reqclass.data.specification.selection import Selection, parse_classes, parse_label_map
 from reqclass.errors import UserError
-from reqclass.methods.observer import Observer
+from reqclass.wording import count
 from reqclass.workflows.audit import USUAL_ROWS
 from reqclass.workflows.classifier import check_free_for_classifier
 from reqclass.workflows.labelling import Labelling, Options
 from reqclass.workflows.outcome import Outcome
 from reqclass.workflows.output import Output
 from reqclass.workflows.probe_choice import Effort
-
-_WORTH_SAYING = 5  # seconds
-
-
-class _Shown(Observer):
-    def __init__(self) -> None:
-        self.bar = Bar(1)
-
-    def begin(self, seconds: float) -> Observer:
-        if seconds > _WORTH_SAYING:
-            say(f"Reading the texts takes about {duration(seconds)}.")
-        self.bar.start()
-        return self
-
-    def progress(self, done: float) -> None:
-        self.bar.advance(max(0, done - self.bar.done))
 
 
 def classify(arguments: Namespace, settings: Sequence[str]) -> None:
@@ -52,7 +35,7 @@ def classify(arguments: Namespace, settings: Sequence[str]) -> None:
     for notes in (reading_notes(specification), model_notes(labelling)):
         for note in notes:
             say(note)
-    shown = _Shown()
+    shown = Shown("Reading the texts")
     try:
         classifier = labelling.classifier(shown.begin)
         outcome = labelling.outcome(classifier, shown.begin)
@@ -68,19 +51,10 @@ def classify(arguments: Namespace, settings: Sequence[str]) -> None:
 
 
 def _options(arguments: Namespace, settings: Sequence[str]) -> Options:
-    selection = Selection(
-        text_column=arguments.text_column,
-        sheet=arguments.sheet,
-        where=arguments.where,
-        label_column=arguments.label_column,
-        label_map=parse_label_map(arguments.label_map),
-        no_labels=arguments.no_labels,
-        classes=parse_classes(arguments.classes),
-    )
     effort: Effort = arguments.effort or "usual"
     return Options(
         arguments.task,
-        selection,
+        selection_in(arguments),
         arguments.reference,
         effort,
         arguments.classifier,
@@ -119,18 +93,7 @@ def _next_steps(
             "classify",
             str(output.path),
             "--in-place",
-            *_lasting_options(arguments),
+            *lasting_options(arguments),
             *settings,
         ]
         yield f"Then run: {shlex.join(words)}"
-
-
-def _lasting_options(arguments: Namespace) -> Iterator[str]:
-    for name in ("task", "classifier", "reference", *Selection.model_fields):
-        given = getattr(arguments, name)
-        for value in given if isinstance(given, list) else filter(None, [given]):
-            yield f"--{name.replace('_', '-')}"
-            if value is not True:
-                yield str(value)
-    if arguments.effort:
-        yield f"--{arguments.effort}"

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from reqclass.app.wording import count
 from reqclass.data.specification.label_columns import hints
 from reqclass.data.specification.selection import listed
 from reqclass.data.specification.specification import HEADINGS, Specification
 from reqclass.data.tasks import OUTSIDE_THE_TASK
+from reqclass.wording import count
 from reqclass.workflows.audit import marked_rows
 from reqclass.workflows.classifier import Classifier
 from reqclass.workflows.labelling import Labelling
@@ -65,15 +65,20 @@ def model_notes(labelling: Labelling) -> Iterator[str]:
         yield from (f"The requirements' text goes to {address}" for address in source.servers)
         return
     model = labelling.probes.model["name"]
-    if language:
-        kind = "multilingual model" if "multilingual" in model else "model that you named,"
-        yield f"The text is not in English ({language}), so it goes to the {kind} {model}."
+    yield from language_notes(labelling)
     if source.texts:
         yield f"Learning from {count(len(source.texts), 'row')} of {source.source}, with {model}."
     if source.left_out:
         yield f"That is a random sample: {source.left_out:,} more would take too much memory."
     if source.task.name in ("nfr_subclass", "nfr_top4"):
         yield f"{source.task.name} gives every row one of its classes. --where can keep the others out."
+
+
+def language_notes(labelling: Labelling) -> Iterator[str]:
+    if language := labelling.language:
+        model = labelling.probes.model["name"]
+        kind = "multilingual model" if "multilingual" in model else "model that you named,"
+        yield f"The text is not in English ({language}), so it goes to the {kind} {model}."
 
 
 def truncation_notes(texts: int) -> Iterator[str]:

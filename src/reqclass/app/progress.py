@@ -5,9 +5,10 @@ import time
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from reqclass.app.terminal import console, say
-from reqclass.app.wording import duration
+from reqclass.methods.observer import Observer
+from reqclass.wording import duration
 
-_SECONDS_BETWEEN_LOG_LINES = 60
+_SECONDS_BETWEEN_LOG_LINES, _SECONDS_WORTH_SAYING = 60, 5
 
 
 class Bar:
@@ -41,3 +42,19 @@ class Bar:
         if not console.is_terminal and now - self._last_line > _SECONDS_BETWEEN_LOG_LINES and self.done:
             self._last_line, share = now, self.done / max(self._total, self.done)
             say(f"{share:.0%} done, about {duration((now - self._started) * (1 / share - 1))} left.")
+
+
+class Shown(Observer):
+    """One piece of work, announced if it takes a while."""
+
+    def __init__(self, work: str) -> None:
+        self._work, self.bar = work, Bar(1)
+
+    def begin(self, seconds: float) -> Observer:
+        if seconds > _SECONDS_WORTH_SAYING:
+            say(f"{self._work} takes about {duration(seconds)}.")
+        self.bar.start()
+        return self
+
+    def progress(self, done: float) -> None:
+        self.bar.advance(max(0, done - self.bar.done))

@@ -7,10 +7,10 @@ from rich import box
 from rich.table import Column, Table
 
 from reqclass.app.terminal import console, say
-from reqclass.app.wording import count, money
 from reqclass.experiment.config import Request
 from reqclass.experiment.job import Job
 from reqclass.models.llm.usage import ROLES
+from reqclass.wording import count, money
 
 _SHOWN = {"macro_f1": "macro-F1", "weighted_f1": "weighted F1", "accuracy": "accuracy", "mcc": "MCC"}
 

@@ -10,12 +10,12 @@ from reqclass.app.progress import Bar
 from reqclass.app.results import Result, show_results
 from reqclass.app.search_view import SearchView
 from reqclass.app.terminal import say
-from reqclass.app.wording import count
 from reqclass.experiment.config import Request
 from reqclass.experiment.estimate import Estimate, estimate
 from reqclass.experiment.job import Job
 from reqclass.experiment.planning import plan_job, plan_jobs
 from reqclass.experiment.runner import run_job
+from reqclass.wording import count
 
 
 class Study(ABC):

@@ -7,27 +7,30 @@ from optuna.trial import FrozenTrial, TrialState
 
 from reqclass.app.study import Study
 from reqclass.app.terminal import say
-from reqclass.app.wording import count
 from reqclass.experiment.config import Request
 from reqclass.experiment.estimate import estimate
-from reqclass.experiment.planning import plan_job
+from reqclass.experiment.planning import plan_job, refuse_unused_keys
 from reqclass.experiment.sweep import Sweep
-from reqclass.experiment.sweep_plan import SweepPlan
+from reqclass.experiment.sweep_plan import SweepPlan, sweep_plans
+from reqclass.wording import count
 
 
 class SweepStudy(Study):
     def __init__(self, script: str, requests: Sequence[Request]) -> None:
         self._script = script
-        plans = [SweepPlan(script, request) for request in requests]
+        plans = [plan for request in requests for plan in sweep_plans(script, request)]
         jobs = [job for plan in plans for job in plan.checked_jobs()]
+        refuse_unused_keys(jobs)
         runs = sum(plan.runs for plan in plans)
         work = f"{count(sum(plan.trials for plan in plans), 'trial')}, up to {count(runs, 'run')}"
         super().__init__(jobs, work, estimate(jobs).scaled(runs / len(jobs)))
 
     def run(self, request: Request) -> None:
-        if request.values["dry_run"]:
-            return
-        plan = SweepPlan(self._script, request)
+        if not request.values["dry_run"]:
+            for plan in sweep_plans(self._script, request):
+                self._complete(plan)
+
+    def _complete(self, plan: SweepPlan) -> None:
         rows = "selection" if plan.file.select else "test"
 
         def run(own: Request, parent: str | None) -> dict[str, Any]:

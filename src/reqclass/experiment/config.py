@@ -1,6 +1,8 @@
 """Hydra's side of a request: the resolvers that conf/ uses, and composing a config from Python."""
 
 import copy
+import json
+import re
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
@@ -11,6 +13,7 @@ from hydra import compose, initialize_config_dir
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
@@ -73,6 +76,29 @@ def with_values(request: Request, values: Mapping[str, Any]) -> Request:
         group, _, name = key.rpartition(".")
         (changed[group] if group else changed)[name] = value
     return replace(request, values=changed, given=request.given | values.keys())
+
+
+def override(key: str, value: Any) -> str:
+    """What to type so that Hydra reads this value, whatever characters it holds.
+
+    >>> print(override("dataset.where", ["Status=Open", "b"]), override("seed", 1))
+    dataset.where=['Status=Open',b] seed=1
+    """
+    return f"{key}={_typed(value)}"
+
+
+def _typed(value: Any) -> str:
+    if isinstance(value, Mapping):
+        keys = (re.sub(r"[\\()\[\]{}:=, \t]", r"\\\g<0>", str(key)) for key in value)  # keys cannot be quoted
+        return (
+            f"{{{','.join(f'{key}:{_typed(own)}' for key, own in zip(keys, value.values(), strict=True))}}}"
+        )
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_typed, value))}]"
+    if not isinstance(value, str):
+        return json.dumps(value)
+    is_plain = re.fullmatch(r"(?!(true|false|null|nan|inf)$)[a-z_/][\w./-]*", value, re.ASCII | re.IGNORECASE)
+    return value if is_plain else QuotedString(value.replace("${", "\\${"), Quote.single).with_quotes()
 
 
 def choices(group: str) -> list[str]:

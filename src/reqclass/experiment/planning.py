@@ -31,8 +31,13 @@ _SPLIT_KEYS = ("n_train", "n_internal", "select", "select_batch", "keep_duplicat
 
 
 def plan_jobs(requests: Sequence[Request]) -> list[Job]:
-    """A job for each request. A key must matter to one of them at least."""
     jobs = [plan_job(request) for request in requests]
+    refuse_unused_keys(jobs)
+    return jobs
+
+
+def refuse_unused_keys(jobs: Sequence[Job]) -> None:
+    """A key must matter to one job at least."""
     if unused := frozenset.intersection(*(job.unused for job in jobs)):
         config = jobs[0].config
         run = "a saved classifier" if jobs[0].classifier else f"method={config['method']['name']}"
@@ -44,7 +49,6 @@ def plan_jobs(requests: Sequence[Request]) -> list[Job]:
                 run += f" scenario.folds={scenario.folds}"
         subject = run if len(jobs) == 1 else "any job of this multirun"
         raise UserError(f"{', '.join(sorted(unused))} would have no effect on {subject}. Remove it.")
-    return jobs
 
 
 def plan_job(request: Request) -> Job:

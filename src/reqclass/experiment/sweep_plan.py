@@ -16,7 +16,7 @@ from pydantic import Field, StrictInt, model_validator
 from reqclass.errors import Settings, UserError, checked
 from reqclass.experiment.config import OUTPUTS, Request, compose_request
 from reqclass.experiment.job import Job
-from reqclass.experiment.planning import plan_job, plan_jobs
+from reqclass.experiment.planning import plan_job
 from reqclass.storage import bundled_or_own, digest
 
 Value = bool | int | float | str | None
@@ -53,7 +53,14 @@ class _SweepFile(Settings):
     select: bool = True
 
 
-def _read(name: str) -> _SweepFile:
+class _Grids(Settings):
+    """Several sweeps in one file, for a study that is not one product of values."""
+
+    defaults: dict[str, Value] = Field(default_factory=dict)
+    grids: list[dict[str, Any]] = Field(min_length=1)
+
+
+def _read(name: str) -> list[_SweepFile]:
     path = bundled_or_own("sweep", name, "sweeps")
     try:
         with path.open("rb") as file:  # OmegaConf's YAML, in which 1e-5 is a number
@@ -62,7 +69,20 @@ def _read(name: str) -> _SweepFile:
         raise UserError(f"sweep={name} is not valid YAML in UTF-8: {error}") from None
     if not isinstance(content, dict):
         raise UserError(f"sweep={name} must hold lines of the form NAME: VALUE.")
-    return checked(_SweepFile, {str(key): value for key, value in content.items()}, f"sweep={name}: ")
+    values = {str(key): value for key, value in content.items()}
+    if "grids" not in values:
+        return [checked(_SweepFile, values, f"sweep={name}: ")]
+    shared = checked(_Grids, values, f"sweep={name}: ")
+    grids = (
+        checked(_SweepFile, {"select": False, **grid}, f"sweep={name}: grids.{at}.")
+        for at, grid in enumerate(shared.grids)
+    )
+    return [grid.model_copy(update={"defaults": shared.defaults | grid.defaults}) for grid in grids]
+
+
+def sweep_plans(script: str, request: Request) -> list["SweepPlan"]:
+    files = _read(str(request.values["sweep"]))
+    return [SweepPlan(script, request, file, len(files)) for file in files]
 
 
 def _overrides(values: Parameters) -> list[str]:
@@ -75,15 +95,13 @@ class SweepPlan:
 
     script: str
     request: Request
-
-    @cached_property
-    def file(self) -> _SweepFile:
-        return _read(str(self.request.values["sweep"]))
+    file: _SweepFile
+    grids: int  # in the file that it comes from
 
     @cached_property
     def distributions(self) -> dict[str, BaseDistribution]:
         free = {key: space for key, space in self.file.parameters.items() if key not in self.request.given}
-        if not free or not all(free.values()):
+        if (not free and self.grids == 1) or not all(free.values()):
             raise UserError(f"sweep={self.name} has a parameter without values, or none left to vary.")
         fixed = [
             key for key in free if key == "seed" or (self.file.select and key.split(".")[0] not in _TUNABLE)
@@ -136,14 +154,14 @@ class SweepPlan:
 
     @property
     def folder(self) -> Path:
-        if self.request.values["output_dir"] and not self.request.in_multirun:
+        if self.request.values["output_dir"] and not self.request.in_multirun and self.grids == 1:
             return self._parent_folder
         return self._parent_folder / f"sweep-{self.name}-{self.identity}"
 
     def checked_jobs(self) -> list[Job]:
         """The grid's jobs and a winner's; of a sampled sweep, some at its edges. Raises if one cannot run."""
         trials = [request for cell in self._checked_cells for request in self.repeats(cell)]
-        jobs = plan_jobs([*trials, self.winner(self.cells[-1])] if self.file.select else trials)
+        jobs = list(map(plan_job, [*trials, self.winner(self.cells[-1])] if self.file.select else trials))
         if not all(job.splits[0].ids("test") for job in jobs[: len(trials)]):
             raise UserError("scenario=final tests nothing, so a sweep with 'select: false' has no score.")
         return jobs
@@ -181,7 +199,6 @@ class SweepPlan:
         request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
         values = request.values | {"output_dir": str(parent)}
         if isinstance(values["budget"], int | float):  # it is the whole sweep's
-            values["budget"] *= shares / (
-                self.trials * self.file.repeats + self.file.select * _WINNERS_SHARES
-            )
+            all_shares = self.trials * self.file.repeats + self.file.select * _WINNERS_SHARES
+            values["budget"] *= shares / all_shares / self.grids
         return replace(request, values=values, in_multirun=True)

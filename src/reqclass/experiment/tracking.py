@@ -19,6 +19,7 @@ from reqclass.experiment.pictures import confusion_picture
 from reqclass.experiment.run_folder import FitResult
 from reqclass.models.llm.usage import ROLES
 
+LOCAL_STORE = "mlflow.db"
 _HASH_TAG = "reqclass.hash"
 
 
@@ -96,28 +97,30 @@ def tracked(config: Mapping[str, Any], parent: str | None = None, reopen: bool =
         finally:
             client.set_terminated(run_id, status)
     except MlflowException as error:
-        cause = _without_password(error.message)
+        cause = without_password(error.message)
         raise OutageError(f"MLflow: {cause} Finished folds are kept; the same command resumes.") from error
 
 
 def configured_store() -> str | None:
     """The store that the user named in place of the working folder's, fit for showing."""
     uri = os.environ.get("MLFLOW_TRACKING_URI")
-    return _without_password(uri) if uri else None
+    return without_password(uri) if uri else None
 
 
-def _without_password(text: str) -> str:
+def without_password(text: str) -> str:
     return re.sub(r"//[^/\s]*@", "//", text)
 
 
-def _open_run(config: Mapping[str, Any], parent: str | None) -> tuple[MlflowClient, str, bool]:
+def open_store() -> MlflowClient:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default is silent for minutes
+    return MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path.cwd() / LOCAL_STORE}")
+
+
+def _open_run(config: Mapping[str, Any], parent: str | None) -> tuple[MlflowClient, str, bool]:
     name, run = config["experiment"], config["run"]
     # Jobs that start together would race to create the database and the experiment.
-    with FileLock("mlflow.db.lock"):
-        client = MlflowClient(
-            os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path.cwd() / 'mlflow.db'}"
-        )
+    with FileLock(f"{LOCAL_STORE}.lock"):
+        client = open_store()
         experiment = client.get_experiment_by_name(name)
         if experiment and experiment.lifecycle_stage == "deleted":
             raise UserError(f"experiment={name} was deleted in MLflow. Restore it or choose another name.")

@@ -12,6 +12,7 @@ from reqclass.data.tables import read_table, write_table
 from reqclass.data.tasks import Task
 
 NO_ANSWER = ""
+CALIBRATION_BINS = 10  # of the confidence
 
 
 class Prediction(NamedTuple):

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor
 from torchmetrics.functional import classification as tm
 
-from reqclass.metrics.predictions import NO_ANSWER, Prediction
+from reqclass.metrics.predictions import CALIBRATION_BINS, NO_ANSWER, Prediction
 
-CALIBRATION_BINS = 10
 HEADLINE = ("macro_f1", "weighted_f1", "accuracy", "n")
 
 

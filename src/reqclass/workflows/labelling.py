@@ -108,7 +108,13 @@ class Labelling:
         """A probe reads all texts now, so that predicting takes moments."""
         if isinstance(self.source, Classifier):
             return self.source
-        texts = list(dict.fromkeys([*self.source.texts, *self.specification.distinct_texts]))
+        self.read([*self.source.texts, *self.specification.distinct_texts], begin)
+        with explaining_lack_of_memory():
+            return self.source.teach(self.probes)
+
+    def read(self, texts: Sequence[str], begin: Begin) -> None:
+        """Have the probe's models read the texts that they have not read before."""
+        texts = list(dict.fromkeys(texts))
         sources = dict.fromkeys(source for each in self.probes.methods.values() for source in each.sources)
         seconds = {source: sum(source.missing_seconds(texts).values()) for source in sources}
         total, done = sum(seconds.values()), 0.0
@@ -119,7 +125,6 @@ class Labelling:
                     texts, Stage(observer, done / total, (done + seconds[source]) / total).progress
                 )
                 done += seconds[source]
-            return self.source.teach(self.probes)
 
     def outcome(self, classifier: Classifier, begin: Begin = lambda seconds: UNOBSERVED) -> Outcome:
         specification, learns = self.specification, isinstance(self.source, Lesson)

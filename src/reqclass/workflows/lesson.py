@@ -42,8 +42,8 @@ class Lesson:
             for row in each.rows
         ]
         most = _MOST_ROWS // math.ceil(math.sqrt(len(task.targets)))
-        kept = _at_most(own, most)
-        others = _at_most(outside, most - len(kept))
+        kept = at_most(own, most)
+        others = at_most(outside, most - len(kept))
         source = ", ".join([*[name] * bool(own), *(each.name for each in references)])
         credit = "; ".join(
             filter(None, ["the owner of the data" * bool(own), *(each.credit for each in references)])
@@ -98,12 +98,7 @@ class Lesson:
     def _fitted(self, method: Method[Any], target: Target) -> Method[Any]:
         if target.name in self.untaught:
             return method
-        # Two files may spell a team's class differently.
-        classes = {word: target.class_of(word) for word in {row.labels[target.name] for row in self.outside}}
-        outside = [
-            Example(row.text, classes[row.labels[target.name]] or "", project=row.project)
-            for row in self.outside
-        ]
+        outside = outside_examples(self.outside, target)
         own = [
             Example(row.text, row.labels[target.name], "internal")
             for row in self.own
@@ -114,5 +109,11 @@ class Lesson:
         return method.fit(outside, _SEED).continue_on(own, _SEED)
 
 
-def _at_most(rows: Sequence[Requirement], most: int) -> Sequence[Requirement]:
+def outside_examples(rows: Sequence[Requirement], target: Target) -> list[Example]:
+    # Two files may spell a team's class differently.
+    classes = {word: target.class_of(word) for word in {row.labels[target.name] for row in rows}}
+    return [Example(row.text, classes[row.labels[target.name]] or "", project=row.project) for row in rows]
+
+
+def at_most(rows: Sequence[Requirement], most: int) -> Sequence[Requirement]:
     return rows if len(rows) <= most else random.Random(_SEED).sample(rows, most)

@@ -12,10 +12,10 @@ import gradio as gr
 import jinja2
 from starlette.responses import Response
 
-from reqclass.app.wording import duration
 from reqclass.data.specification.selection import reworded
 from reqclass.errors import UserError
 from reqclass.methods.observer import Observer
+from reqclass.wording import duration
 
 CLOSING = threading.Event()
 _FOLDER = Path(__file__).parent

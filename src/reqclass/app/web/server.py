@@ -17,10 +17,10 @@ from reqclass.app.web.label_board import Boards
 from reqclass.app.web.label_tab import build_label_tab
 from reqclass.app.web.optimise_tab import OptimiseTab
 from reqclass.app.web.pages import CLOSING, static
-from reqclass.app.wording import count
 from reqclass.data.documents.formats import MAX_BYTES
 from reqclass.errors import UserError
 from reqclass.storage import data_folder
+from reqclass.wording import count
 from reqclass.workflows.saved_work import SavedWork
 
 _HOST, _USUAL_PORTS = "127.0.0.1", range(7860, 7960)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from reqclass.analysis.prompt_changes import differences, event_of
 from reqclass.app.announcement import announcement
 from reqclass.app.results import row_notes, search_notes
-from reqclass.app.search_view import differences, event_of
 from reqclass.app.web.pages import render
 from reqclass.experiment.estimate import estimate
 from reqclass.methods.prompts.prompt import Prompt

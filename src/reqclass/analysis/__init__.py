@@ -1,0 +1,1 @@
+"""Statistics, figures and reports, from run folders alone."""

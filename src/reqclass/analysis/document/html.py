@@ -1,0 +1,23 @@
+"""A report as one page that loads nothing and runs nothing."""
+
+import base64
+from pathlib import Path
+
+import jinja2
+
+from reqclass.analysis.document.blocks import Report, printable
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters["kind"] = lambda block: type(block).__name__.lower()
+_TEMPLATES.filters["base64"] = lambda content: base64.b64encode(content).decode()
+_TEMPLATES.filters["printable"] = printable
+
+
+def as_html(report: Report) -> str:
+    return _TEMPLATES.get_template("report.html").render(report=report)

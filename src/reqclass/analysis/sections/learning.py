@@ -1,0 +1,191 @@
+"""Learning curves, and the number of labels from which learning beats prompting."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure as Drawing
+
+from reqclass.analysis import naming
+from reqclass.analysis.conditions import Condition, Mean, Place, by_place, grouped, rivals_from_prompting
+from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Figure, Missing, Table, Text, Value
+from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
+from reqclass.analysis.published import published_beside
+from reqclass.analysis.sections.remedies import train_command
+from reqclass.analysis.statistics.curves import break_even
+from reqclass.storage import digest
+
+Curve = dict[int, Mean]  # by labels, ascending
+_MOST_CURVES, _MOST_FIGURES = 8, 30
+
+
+class _Line(NamedTuple):
+    name: str
+    score: float
+
+
+def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
+    sized = {place: own for place in by_place(conditions) if (own := _by_size(place, conditions))}
+    if not sized:
+        trained = [each for each in conditions if each.place.scenario in ("mixed", "cross")]
+        words = ("-m", "method=tfidf,probe", "n_train=16,32,64")
+        command = (
+            train_command(trained[0], *words)
+            if trained
+            else "reqclass train -m method=tfidf,probe scenario=intra_cross n_internal=0,20,40"
+        )
+        yield Missing("No method that learns was run with two numbers of labels.", command)
+        return
+    yield Text(
+        "The break-even is where a method's mean, drawn straight between the measured sizes, "
+        "reaches the best "
+        "prompting result and stays there. It is no more exact than the two sizes around it, "
+        "and holds only for "
+        "the prompted models that were run."
+    )
+    colours = list(dict.fromkeys(name for own in sized.values() for name in own))
+    rows: list[Sequence[Value]] = []
+    points: list[Sequence[Value]] = []
+    for number, (place, target) in enumerate((each, target) for each in sized for target in each.targets):
+        curves = {
+            name: {size: each.scores[target] for size, each in own.items()}
+            for name, own in sized[place].items()
+        }
+        example = [*next(iter(sized[place].values())).values()][-1]
+        best = max(
+            rivals_from_prompting(place, conditions), key=lambda each: each.scores[target].mean, default=None
+        )
+        line = _Line(best.name, best.scores[target].mean) if best else None
+        if number < _MOST_FIGURES:
+            svg = _chart(place.title(target), place, curves, colours, line, _published_curve(example, target))
+            cut = f" Of {len(curves)} methods, the {_MOST_CURVES} highest are drawn." * (
+                len(curves) > _MOST_CURVES
+            )
+            yield Figure(
+                f"learning-{place.title(target)}", f"Macro-F1 by labels, as mean ± SD over seeds.{cut}", svg
+            )
+        elif number == _MOST_FIGURES:
+            yield Text("The other curves are not drawn. A report on fewer runs shows them.")
+        if line:
+            rows += [
+                (place.title(target), name, line.name, line.score, *_crossing(curve, line.score))
+                for name, curve in curves.items()
+            ]
+        elif target == place.targets[0]:
+            yield Missing(
+                f"{place.title()} has no prompting run, and so no break-even.",
+                train_command(example, "method=few_shot"),
+            )
+        points += [
+            (place.title(target), name, size, *score)
+            for name, curve in curves.items()
+            for size, score in curve.items()
+        ]
+    columns = {
+        "Setting": TEXT,
+        "Method": TEXT,
+        "Best prompting": TEXT,
+        "Its macro-F1": SCORE,
+        "Break-even": WHOLE,
+        "Reading": TEXT,
+    }
+    yield Table("break-even", "The labels that each method needs to match prompting.", columns, rows)
+    names = ("setting", "method", "labels", "macro_f1", "sd")
+    yield Table(
+        "learning-curves", "The curves' points:", dict.fromkeys(names, TEXT), points, is_appendix=True
+    )
+
+
+def _by_size(place: Place, conditions: Sequence[Condition]) -> dict[str, dict[int, Condition]]:
+    """For each method that learns, and was run with two sizes or more."""
+    own = [each for each in conditions if each.place == place and not each.prompts]
+    outside = (
+        {digest(each.settings): each for each in conditions if each.place.scenario == "cross"}
+        if place.scenario == "intra_cross"
+        else {}
+    )
+    curves, everything = {}, None
+    for name, sizes in grouped(own, lambda each: each.variant).items():
+        start = outside.get(digest(naming.without_internal_rows(sizes[0].settings))) if outside else None
+        if len(sizes) + bool(start) < 2:
+            continue
+        if sizes[-1].size is None and everything is None:
+            everything = sizes[-1].runs[0].rows_learned_from(internal="n_internal" in sizes[-1].settings)
+        points = {each.size or everything or 0: each for each in sizes} | ({0: start} if start else {})
+        curves[name] = dict(sorted(points.items()))
+    return curves
+
+
+def _crossing(curve: Curve, line: float) -> tuple[float | None, str]:
+    found = break_even(list(curve), [each.mean for each in curve.values()], line)
+    if not found:
+        return None, f"Still behind with {max(curve)} labels."
+    if found.after is None:
+        return found.labels, f"Level or ahead from the smallest size, {found.by} labels."
+    return found.labels, f"Behind with {found.after} labels, level or ahead from {found.by}."
+
+
+def _published_curve(condition: Condition, target: str) -> dict[int, float]:
+    """The best fine-tuning at each size."""
+    tuned = [each for each in published_beside(condition, target) if not each.prompts]
+    by_size = grouped(tuned, lambda each: each.size)
+    return {
+        size: max(each.score.mean for each in own)
+        for size, own in sorted((s, o) for s, o in by_size.items() if s)
+    }
+
+
+@drawn
+def _chart(
+    title: str,
+    place: Place,
+    curves: Mapping[str, Curve],
+    colours: Sequence[str],
+    line: _Line | None,
+    published: Mapping[int, float],
+) -> Drawing:
+    figure, (axes,) = panels(1, 8.6, 3.7)
+    lines = {}
+    highest = sorted(curves, key=lambda name: -max(each.mean for each in curves[name].values()))[
+        :_MOST_CURVES
+    ]
+    for name in highest:
+        sizes, style = list(curves[name]), look(colours.index(name))
+        means, sds = np.array([(each.mean, each.sd or 0) for each in curves[name].values()]).T
+        (lines[name],) = axes.plot(sizes, means, **style)
+        axes.fill_between(sizes, means - sds, means + sds, color=style["color"], alpha=0.15, linewidth=0)
+        if line and (found := break_even(sizes, means.tolist(), line.score)) and found.after is not None:
+            marked = axes.plot(
+                found.labels,
+                line.score,
+                "X",
+                color=style["color"],
+                markersize=8,
+                markeredgecolor="white",
+                zorder=3,
+            )
+            axes.annotate(
+                f"{found.labels:.0f}",
+                (found.labels, line.score),
+                (3, -12),
+                textcoords="offset points",
+                color=marked[0].get_color(),
+            )
+    if line:
+        lines[f"best prompting: {line.name}"] = axes.axhline(
+            line.score, color="black", linestyle="--", linewidth=1
+        )
+    if published:
+        (lines["best published fine-tuning (Supp 2026)"],) = axes.plot(
+            list(published), list(published.values()), ":.", color=GREY
+        )
+    ticks = sorted({size for name in highest for size in curves[name]})
+    if ticks[0] and ticks[-1] > 10 * ticks[0]:
+        axes.set_xscale("symlog", linthresh=1)
+    axes.set_xticks(ticks, map(str, ticks))
+    axes.minorticks_off()
+    whose = "labels from the tested projects" if place.scenario.startswith("intra") else "labels"
+    axes.set(title=label(title, 70), xlabel=whose, ylabel="macro-F1")
+    axes.grid()
+    add_legend(figure, lines)
+    return figure

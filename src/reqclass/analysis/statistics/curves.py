@@ -1,0 +1,66 @@
+"""Read learning curves and search trajectories."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from reqclass.metrics.intervals import Scores
+
+# The error is taken to fall as floor + scale * (labels + head start) ** -exponent. A few noisy points cannot
+# tell these shapes apart, so all are used, and their disagreement widens the interval.
+_SHAPES = [(head_start, exponent) for head_start in (5, 20, 80) for exponent in (0.3, 0.5, 0.8)]
+
+
+class BreakEven(NamedTuple):
+    labels: float
+    after: int | None  # the last measured size below the line. None: the curve starts at or above it
+    by: int  # the first size from which it stays there
+
+
+def break_even(sizes: Sequence[int], scores: Sequence[float], line: float) -> BreakEven | None:
+    """Where a curve, drawn straight between its points, reaches the line for good. None if it ends below.
+
+    >>> break_even([20, 40, 60], [0.5, 0.75, 1.0], line=0.875)
+    BreakEven(labels=50.0, after=40, by=60)
+    """
+    below = [at for at, score in enumerate(scores) if score < line]
+    if not below:
+        return BreakEven(sizes[0], None, sizes[0])
+    if (last := below[-1]) == len(sizes) - 1:
+        return None
+    around = slice(last, last + 2)
+    return BreakEven(float(np.interp(line, scores[around], sizes[around])), sizes[last], sizes[last + 1])
+
+
+def extrapolate(sizes: Sequence[float], curves: Scores, to: Sequence[float]) -> Scores:
+    """Continue each row of scores from its last point, by the gain of a power law that is fitted to it."""
+    continued = np.empty((len(curves), len(to)))
+    for number, (head_start, exponent) in enumerate(_SHAPES):
+        own = curves[number :: len(_SHAPES)]
+        known, wanted = ((np.array(each) + head_start) ** -exponent for each in (sizes, to))
+        scale = -np.polyfit(known, own.T, 1)[0] if len(set(sizes)) > 1 else np.zeros(len(own))
+        # More labels are not expected to hurt, nor to lift a score above 1.
+        scale = scale.clip(0, (1 - own[:, -1]).clip(min=0) / known[-1])
+        continued[number :: len(_SHAPES)] = own[:, -1:] + np.outer(scale, known[-1] - wanted)
+    return continued
+
+
+class Dynamics(NamedTuple):
+    downward: float  # the sum of all falls, over the number of steps
+    flat: int
+
+
+def dynamics(scores: Sequence[float]) -> Dynamics:
+    """
+    >>> dynamics([0.5, 0.75, 0.75, 0.25, 0.5])
+    Dynamics(downward=0.125, flat=1)
+    """
+    steps = np.diff(scores)
+    return Dynamics(float(abs(steps[steps < 0].sum()) / max(len(steps), 1)), int((steps == 0).sum()))
+
+
+def growth(tokens: Sequence[int]) -> float | None:
+    """Per iteration, by least squares. None for fewer than three."""
+    return float(stats.linregress(range(len(tokens)), tokens).slope) if len(tokens) > 2 else None

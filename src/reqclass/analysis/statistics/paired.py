@@ -1,0 +1,67 @@
+"""Tests on paired differences, and the correction for making several."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+FEWEST_PAIRS = 5  # with fewer, not even a one-sided signed-rank test can reach 0.05
+_RESAMPLES = 10_000
+_EFFECTS = ((0.5, "large"), (0.3, "moderate"), (0.1, "small"), (0, "negligible"))
+
+
+class SignedRank(NamedTuple):
+    pairs: int
+    mean: float
+    low: float  # of the mean's 95% t-interval
+    high: float
+    above: float  # the sum of the positive differences' ranks
+    below: float
+    p: float  # two-sided
+    p_greater: float
+    r: float
+
+    @property
+    def effect(self) -> str:
+        return next(word for least, word in _EFFECTS if abs(self.r) >= least)
+
+
+def signed_rank(differences: Sequence[float]) -> SignedRank:
+    """Wilcoxon's. Zeros get no rank, but count in the N of r = Z / sqrt(N).
+
+    >>> found = signed_rank([0.01, 0.02, 0.03, 0.04, 0.05, 0.06])
+    >>> found.above, found.p, found.effect
+    (21.0, 0.03125, 'large')
+    """
+    values = np.round(differences, 10)  # or equal differences would be ranked by their rounding errors
+    pairs, mean, nonzero = len(values), float(values.mean()), values[values != 0]
+    margin = float(stats.t.ppf(0.975, pairs - 1) * values.std(ddof=1) / np.sqrt(pairs))
+    ranks = stats.rankdata(abs(nonzero))
+    above, below = float(ranks[nonzero > 0].sum()), float(ranks[nonzero < 0].sum())
+    if not len(nonzero):
+        return SignedRank(pairs, 0, 0, 0, 0, 0, 1, 1, 0)
+    greater = stats.wilcoxon(values, alternative="greater").pvalue
+    z = stats.wilcoxon(values, alternative="greater", method="asymptotic").zstatistic
+    p = float(stats.wilcoxon(values).pvalue)
+    return SignedRank(
+        pairs, mean, mean - margin, mean + margin, above, below, p, float(greater), float(z / np.sqrt(pairs))
+    )
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float]:
+    """The mean's, at 95%, by the percentile bootstrap."""
+    generator = np.random.default_rng(0)
+    found = stats.bootstrap(
+        [values], np.mean, n_resamples=_RESAMPLES, batch=1000, method="percentile", rng=generator
+    )
+    return float(found.confidence_interval.low), float(found.confidence_interval.high)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """
+    >>> holm([0.01, 0.04, 0.03])
+    [0.03, 0.06, 0.06]
+    """
+    return multipletests(p_values, method="holm")[1].tolist() if p_values else []

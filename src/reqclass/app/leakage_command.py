@@ -1,0 +1,51 @@
+"""`reqclass leakage`."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+from reqclass.analysis.document.blocks import TEXT, Table, Text
+from reqclass.analysis.document.folder import PAGE, check_free, write_report
+from reqclass.analysis.memorisation import memorisation_report
+from reqclass.app.progress import Shown
+from reqclass.app.terminal import say
+from reqclass.wording import count
+from reqclass.workflows.leakage import Leakage
+
+
+def leakage(arguments: Namespace, settings: Sequence[str]) -> None:
+    if output := arguments.output and arguments.output.expanduser():
+        check_free(output)
+    models, datasets = arguments.model or ["flan_t5_base"], arguments.dataset or ["promise_nfr", "secreq"]
+    probe = Leakage.of(models, datasets, arguments.rows, arguments.seed, arguments.prompt, settings)
+    usage = probe.forecast()
+    say(f"{count(usage.calls, 'call')}, and up to {usage.tokens:,} tokens.")
+    for address in probe.addresses:
+        say(f"The requirements' text goes to {address}")
+    shown = Shown("At the most, that")
+    try:
+        report = memorisation_report(probe.continuations(shown.begin(usage.seconds)))
+    finally:
+        shown.bar.stop()
+    for blocks in list(report.sections.values())[:-1]:  # the last lists the continuations
+        for block in blocks:
+            if isinstance(block, Table):
+                _show(block)
+            elif isinstance(block, Text):
+                say(block.text)
+    if output:
+        write_report(report, output)
+        say(f"Wrote {output / PAGE}")
+
+
+def _show(table: Table) -> None:
+    rows = [list(table.columns), *([cell.text for cell in row] for row in table.cells(whole=True))]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    aligned = [str.ljust if style == TEXT else str.rjust for style in table.columns.values()]
+    say(table.caption)
+    for row in rows:
+        say(
+            "  "
+            + "  ".join(
+                align(text, width) for align, text, width in zip(aligned, row, widths, strict=True)
+            ).rstrip()
+        )
