@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test setup
+.PHONY: run test setup parser
 
 run: setup
 	$(BIN)/python train.py -m method=probe model=flan_t5_base scenario=intra_cross select=active n_internal=0,20
@@ -12,6 +12,10 @@ test: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# For the report's prompt-feature model.
+parser: setup
+	$(BIN)/python -m spacy download en_core_web_sm
 
 setup: .venv/installed
 

@@ -138,14 +138,19 @@ def shared_features(own_folder, monkeypatch, tmp_path_factory):
 
 
 @pytest.fixture
-def classify(monkeypatch, capsys):
-    """Runs the command, and returns what it printed."""
+def command(monkeypatch, capsys):
+    """Runs `reqclass LINE`, and returns what it printed."""
     monkeypatch.setattr("reqclass.app.cli.silence_libraries", lambda: None)
 
     def run(line, *more):
-        monkeypatch.setattr(sys, "argv", ["reqclass", "classify", *line.split(), *more])
+        monkeypatch.setattr(sys, "argv", ["reqclass", *line.split(), *more])
         capsys.readouterr()
         main()
         return capsys.readouterr().out
 
     return run
+
+
+@pytest.fixture
+def classify(command):
+    return lambda line, *more: command(f"classify {line}", *more)

@@ -4,13 +4,14 @@ from pathlib import Path
 import pytest
 import yaml
 
+from reqclass.app.sweep_study import SweepStudy
 from reqclass.data.tables import read_table
 from reqclass.errors import OutageError, UserError
 from reqclass.experiment.config import compose_request
 from reqclass.experiment.planning import plan_job
 from reqclass.experiment.runner import run_job
 from reqclass.experiment.sweep import Sweep
-from reqclass.experiment.sweep_plan import SweepPlan
+from reqclass.experiment.sweep_plan import sweep_plans
 
 pytestmark = pytest.mark.usefixtures("store")
 
@@ -19,7 +20,7 @@ def sweep_plan(line="", script="train", **content):
     Path("own.yaml").write_text(
         yaml.safe_dump({"defaults": {"method": "tfidf", "scenario": "holdout"}} | content)
     )
-    return SweepPlan(script, compose_request(script, ["sweep=own.yaml", *line.split()]))
+    return sweep_plans(script, compose_request(script, ["sweep=own.yaml", *line.split()]))[0]
 
 
 class Runs(list):
@@ -150,5 +151,36 @@ def test_an_impossible_sweep_is_refused_before_any_work(line, parameters, messag
 )
 def test_the_bundled_sweeps_can_be_planned(name, runs, served, small_bert):
     script, line = ("train", f"model.name={small_bert}") if name == "finetune" else ("optimize", served)
-    jobs = SweepPlan(script, compose_request(script, [f"sweep={name}", *line.split()])).checked_jobs()
+    (plan,) = sweep_plans(script, compose_request(script, [f"sweep={name}", *line.split()]))
+    jobs = plan.checked_jobs()
     assert len({job.folder.path for job in jobs}) == runs
+
+
+def test_a_file_of_several_grids(command):
+    grids = [
+        {"defaults": {"scenario": "cross"}, "parameters": {"n_train": [20, None]}, "repeats": 2},
+        {"defaults": {"scenario": "intra_cross"}, "parameters": {"n_internal": [10], "method.c": [1, 2]}},
+    ]
+    Path("own.yaml").write_text(
+        yaml.safe_dump({"defaults": {"method": "tfidf", "task": "security"}, "grids": grids})
+    )
+    typed = ["sweep=own.yaml", "output_dir=study", "method=tfidf", "method.c=3", "scenario.inner_folds=3"]
+    study = SweepStudy("train", [request := compose_request("train", typed)])
+    study.run(request)
+    study.close()
+    command("report study -o report")
+    found = read_table(Path("report/tables/scores.csv"))
+    assert [
+        (row["scenario"].split()[0], row["method"], row["target"], row["labels"], row["seeds"])
+        for row in found
+    ] == [
+        ("cross", "tfidf c=3", "security", "20", "2"),
+        ("cross", "tfidf c=3", "security", "", "2"),
+        ("intra_cross", "tfidf c=3", "security", "10", "1"),
+    ]
+    plans = sweep_plans("train", compose_request("train", ["sweep=own.yaml", "budget=600"]))
+    assert [run.values["budget"] for plan in plans for cell in plan.cells for run in plan.repeats(cell)] == [
+        100
+    ] * 6
+    with pytest.raises(UserError, match="device would have no effect"):
+        SweepStudy("train", [compose_request("train", [*typed, "device=cpu"])])

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from reqclass.analysis.conditions import grouped
 from reqclass.analysis.runs import Predicted
 from reqclass.analysis.statistics import TooLittleDataError
-from reqclass.metrics.intervals import Scores, percentile_interval, resampled_macro_f1, resamples_projects
+from reqclass.metrics.intervals import Scores, paired_test, resampled_macro_f1, resamples_projects
 
 _FEWEST_ROWS = 20
 
@@ -31,7 +30,6 @@ class Difference(NamedTuple):
     low: float
     high: float
     p: float
-    splits: int  # how many sets of test rows the two share
 
 
 class Bootstrap:
@@ -69,9 +67,5 @@ class Bootstrap:
         if not (shared := [rows for rows in first if rows in second]):
             return None
         difference = statistics.fmean(first[rows].score - second[rows].score for rows in shared)
-        draws = np.mean([first[rows].draws - second[rows].draws for rows in shared], 0)
-        # Counting draws would give no p below 1 in 2,000, which a correction for many pairs needs.
-        t = abs(round(difference, 12)) / max(draws.std(), 1e-12)
-        return Difference(
-            difference, *percentile_interval(draws), float(2 * stats.t.sf(t, self.units - 1)), len(shared)
-        )
+        draws = np.add.reduce([first[rows].draws - second[rows].draws for rows in shared]) / len(shared)
+        return Difference(difference, *paired_test(difference, draws, self.units))

@@ -1,7 +1,7 @@
 """Group runs: those that differ in the seed alone, and those that were tested in the same way."""
 
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -183,7 +183,13 @@ def _variant_names(settings: Sequence[Flat]) -> list[tuple[str, str]]:
     """Method and model. On one dataset, two variants never share both."""
     variants = [naming.variant_of(each) for each in settings]
     names = [(naming.method_name(each), naming.model_name(each.get("model.name", ""))) for each in variants]
+    identities = list(map(digest, variants))
+    uses = Counter(identities)
     for alike in grouped(range(len(names)), lambda at: (_data_key(settings[at]), names[at])).values():
+        # The commonest keeps its plain name, under which it is compared across datasets.
+        most = max(uses[identities[at]] for at in alike)
+        commonest = {identities[at] for at in alike if uses[identities[at]] == most}
         for at, words in zip(alike, naming.distinctions([variants[at] for at in alike]), strict=True):
-            names[at] = f"{names[at][0]} {words}".strip(), names[at][1]
+            if {identities[at]} != commonest:
+                names[at] = f"{names[at][0]} {words}".strip(), names[at][1]
     return names

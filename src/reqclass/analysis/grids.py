@@ -1,7 +1,8 @@
 """Scores by method, dataset and model: what the tests across cells work on."""
 
+import itertools
 import statistics
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,27 +36,30 @@ class Grid:
         """One for each cell that both have."""
         return [statistics.fmean(a - b for a, b in own) for own in self.pairs(first, second).values()]
 
-    def leader(self) -> str:
+    def leader(self, among: Collection[str] = ()) -> str:
         """By its lead in the cells that it shares with others, so that having only easy ones cannot win."""
 
         def lead(method: str) -> float:
-            means = (self.differences(method, other) for other in self.values)
+            means = (self.differences(method, other) for other in among or self.values)
             return sum(statistics.fmean(each) * len(each) for each in means if each)
 
-        return max(self.values, key=lead)
+        return max(among or self.values, key=lead)
 
 
 def comparable(conditions: Sequence[Condition]) -> Iterator[tuple[str, list[Condition]]]:
-    """By scenario and number of labels. A dataset that was split in several ways takes part once."""
+    """By scenario and number of labels. A dataset that was split in several ways takes part in each once."""
     for (scenario, together, size), own in grouped(
         conditions,
         lambda each: (each.place.scenario, each.settings.get("keep_duplicates_together"), each.size),
     ).items():
-        datasets = grouped(own, lambda each: each.place.dataset).values()
-        chosen = [each for on_one in datasets for each in max(by_place(on_one).values(), key=len)]
-        is_marked = together is False and "keep_duplicates" in chosen[0].place.options
+        is_marked = together is False and "keep_duplicates" in own[0].place.options
         details = [f"{size} labels"] * (size is not None) + ["keep_duplicates_together=false"] * is_marked
-        yield ", ".join([scenario, *details]), chosen
+        datasets = grouped(own, lambda each: each.place.dataset).values()
+        ways = (sorted(by_place(on_one).values(), key=len, reverse=True) for on_one in datasets)
+        for number, places in enumerate(itertools.zip_longest(*ways, fillvalue=[])):
+            chosen = [each for place in places for each in place]
+            protocols = " and ".join(dict.fromkeys(each.place.protocol for each in chosen))
+            yield ", ".join([protocols if number else scenario, *details]), chosen
 
 
 def grid_of(

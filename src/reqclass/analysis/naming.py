@@ -70,7 +70,8 @@ def scenario_options(settings: Flat) -> str:
 
 def model_name(name: str) -> str:
     """As on the command line, if it has a name there."""
-    return _bundled_models().get(name) or PurePosixPath(name).name
+    short = PurePosixPath(name).name
+    return _bundled_models().get(name) or (name if short in _bundled_models().values() else short)
 
 
 @cache
@@ -86,8 +87,11 @@ def method_name(variant: Flat) -> str:
     changed = {
         key.removeprefix("method."): value
         for key, value in sorted(variant.items())
-        if key in _PLAIN or usual.get(key, value) != value
+        if key in _PLAIN
+        or (key.startswith("method.") and usual and (key not in usual or usual[key] != value))
     }
+    if variant.get("proposer.name") not in (None, variant.get("model.name")):
+        changed["proposer"] = model_name(variant["proposer.name"])
     words = [
         "saved" * ("classifier.hash" in variant),
         name,

@@ -12,6 +12,8 @@ FOLDER = BUNDLED / "data" / "published"
 OVERALL = "mean"  # in place of a target: over all of a task's
 _TASKS = {"promise_nfr": "fr_nfr", "promise_fq": "functional_quality", "secreq": "security"}
 _FOLDS = {"promise_nfr": "dalpiaz", "promise_fq": "dalpiaz", "secreq": "project"}
+# The starts of the hashes that the rows have as published.
+HASHES = {"promise_nfr": "0d40e355ffb5", "promise_fq": "fbdacc36b2d1", "secreq": "7f3c2aeef50a"}
 
 
 class Published(NamedTuple):
@@ -38,6 +40,7 @@ def published_beside(condition: Condition, target: str) -> list[Published]:
     dataset = settings["dataset.name"]
     is_same_protocol = (
         settings["task.name"] == _TASKS.get(dataset)
+        and settings["dataset.hash"].startswith(HASHES[dataset])
         and settings.get("keep_duplicates_together") is False
         and place.folds in (None, _FOLDS[dataset])
         and not scenario_options(settings)
@@ -47,8 +50,6 @@ def published_beside(condition: Condition, target: str) -> list[Published]:
 
 def published_for(condition: Condition, target: str) -> Mean | None:
     """Of the same method, recipe and model, with as many labels."""
-    if condition.settings.get("proposer.name") not in (None, condition.settings.get("model.name")):
-        return None
     own = condition.method, condition.model, condition.size
     same = (
         each for each in published_beside(condition, target) if (each.method, each.model, each.size) == own

@@ -15,6 +15,7 @@ from reqclass.analysis.sections.factors import factors
 from reqclass.analysis.sections.features import features
 from reqclass.analysis.sections.learning import learning
 from reqclass.analysis.sections.overview import overview
+from reqclass.analysis.sections.remedies import search_command
 from reqclass.analysis.sections.scores import grid_scores, scores
 from reqclass.analysis.sections.search import search
 from reqclass.analysis.sections.within_dataset import within_dataset
@@ -45,7 +46,7 @@ def report_on_runs(found: Found, title: str, focus: str | None = None, all_searc
         report.add("Prompt features", features(trajectories, all_searches))
     else:
         lack = "Trajectories, prompt changes, prompt features, dynamics and efficiency take runs of a search."
-        report.add("Prompt searches", [Missing(lack, "reqclass optimize -m method=bt_ape,pe2 seed=0,1,2")])
+        report.add("Prompt searches", [Missing(lack, search_command(conditions, "method=bt_ape,pe2"))])
     report.add("Cost", cost(conditions, trajectories, focus))
     report.add("Errors and calibration", diagnostics(conditions))
     return report
@@ -53,18 +54,18 @@ def report_on_runs(found: Found, title: str, focus: str | None = None, all_searc
 
 def report_on_scores(path: Path, focus: str | None = None) -> Report:
     table = read_score_table(path)
-    _check_focus(focus, table.grid.values)
+    grids = list(table.grids.values())
+    _check_focus(focus, methods := dict.fromkeys(method for grid in grids for method in grid.values))
     omissions = f" Left out: {count(table.repeated, 'repeated row')} and {table.empty:,} without a score."
     summary = (
-        f"{count(table.scores, 'score')} of {count(len(table.grid.values), 'method')}, "
+        f"{count(table.scores, 'score')} of {count(len(methods), 'method')}, "
         "taken to be on the same test rows within a cell."
     )
     report = Report(f"Results of {path.name}")
-    report.add(
-        "Scores", [Text(summary + omissions * bool(table.repeated or table.empty)), *grid_scores(table.grid)]
-    )
-    report.add(_ACROSS, across_cells([table.grid], focus))
-    report.add(_FACTORS, factors([table.grid]))
+    summary += omissions * bool(table.repeated or table.empty)
+    report.add("Scores", [Text(summary), *map(grid_scores, grids)])
+    report.add(_ACROSS, across_cells(grids, focus))
+    report.add(_FACTORS, factors(grids))
     lack = (
         "Learning curves, tests within a dataset, searches, prompt features, cost, confusion, "
         "calibration and errors "

@@ -20,7 +20,7 @@ from reqclass.experiment.config import override
 from reqclass.storage import atomically
 from reqclass.wording import count
 from reqclass.workflows.advice import FOLDS, Advice, class_counts
-from reqclass.workflows.candidates import PROBE
+from reqclass.workflows.candidates import FLOOR, PROBE, hardware_settings
 from reqclass.workflows.labelling import Labelling, Options
 from reqclass.workflows.representativeness import differ_in_wording
 from reqclass.workflows.task_guess import task_of
@@ -139,9 +139,10 @@ def _commands(
         "dataset.path": str(file),
     }
     values |= {f"++dataset.{key}": value for key, value in given.items() if value}
-    yield ["reqclass", "train", *(override(key, value) for key, value in values.items())]
+    hardware = hardware_settings(settings) * (method != FLOOR)
+    yield ["reqclass", "train", *(override(key, value) for key, value in values.items()), *hardware]
     saved = Namespace(
         **vars(arguments)
         | {"classifier": f"{folder}/classifier", "reference": None, "effort": None, "classes": ""}
     )
-    yield [*classify, *lasting_options(saved)]
+    yield [*classify, *lasting_options(saved), *hardware]

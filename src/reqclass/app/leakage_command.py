@@ -14,7 +14,7 @@ from reqclass.workflows.leakage import Leakage
 
 def leakage(arguments: Namespace, settings: Sequence[str]) -> None:
     if output := arguments.output and arguments.output.expanduser():
-        check_free(output)
+        check_free(output, "leakage")
     models, datasets = arguments.model or ["flan_t5_base"], arguments.dataset or ["promise_nfr", "secreq"]
     probe = Leakage.of(models, datasets, arguments.rows, arguments.seed, arguments.prompt, settings)
     usage = probe.forecast()
@@ -33,7 +33,7 @@ def leakage(arguments: Namespace, settings: Sequence[str]) -> None:
             elif isinstance(block, Text):
                 say(block.text)
     if output:
-        write_report(report, output)
+        write_report(report, output, "leakage")
         say(f"Wrote {output / PAGE}")
 
 

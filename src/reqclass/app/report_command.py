@@ -5,7 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from reqclass.analysis.document.blocks import Figure, Missing, Report, Table
-from reqclass.analysis.document.folder import PAGE, check_free, write_report
+from reqclass.analysis.document.folder import PAGE, check_free, earlier_files, write_report
 from reqclass.analysis.finding import folders_under, read_runs
 from reqclass.analysis.reports import report_on_runs, report_on_scores
 from reqclass.app.terminal import say
@@ -14,17 +14,14 @@ from reqclass.wording import count
 
 
 def report(arguments: Namespace) -> None:
-    if [bool(arguments.folders), arguments.experiment is not None, arguments.scores is not None].count(
-        True
-    ) != 1:
+    if bool(arguments.folders) + (arguments.experiment is not None) + (arguments.scores is not None) != 1:
         raise UserError("Name either run folders, an --experiment, or a table of --scores.")
-    check_free(output := arguments.output.expanduser())
-    made = (
-        report_on_scores(arguments.scores.expanduser(), arguments.focus)
-        if arguments.scores
-        else _on_runs(arguments)
-    )
-    write_report(made, output)
+    output, table = arguments.output.expanduser(), arguments.scores and arguments.scores.expanduser()
+    check_free(output, "report")
+    if table and table.resolve() in {(output / name).resolve() for name in earlier_files(output, "report")}:
+        raise UserError(f"A new report in {output} would replace {table}. Name another folder.")
+    made = report_on_scores(table, arguments.focus) if table else _on_runs(arguments)
+    write_report(made, output, "report")
     tables, figures, gaps = (
         sum(isinstance(block, kind) for block in made.blocks) for kind in (Table, Figure, Missing)
     )

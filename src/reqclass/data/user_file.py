@@ -8,7 +8,7 @@ from pydantic import field_validator
 
 from reqclass.data.requirements import Dataset, Requirement
 from reqclass.data.specification.label_columns import hints
-from reqclass.data.specification.selection import Selection, listed, reworded
+from reqclass.data.specification.selection import Selection, listed, parse_label_map, reworded
 from reqclass.data.specification.specification import EMPTY, Specification, read_specification
 from reqclass.data.tasks import Task
 from reqclass.errors import UserError
@@ -29,8 +29,9 @@ class UserFile(Selection):
     @field_validator("label_map", mode="before")
     @classmethod
     def _as_words(cls, given: Any) -> Any:
-        """Hydra reads "true" and "false" as booleans."""
-        return {str(word): str(to) for word, to in given.items()} if isinstance(given, dict) else given or {}
+        if isinstance(given, dict):  # Hydra reads "true" and "false" as booleans
+            return {str(word): str(to) for word, to in given.items()}
+        return parse_label_map(map(str, given)) if isinstance(given, list) else given or {}
 
 
 def read_user_file(file: UserFile, task: Task) -> Dataset:

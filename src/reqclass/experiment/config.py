@@ -88,17 +88,15 @@ def override(key: str, value: Any) -> str:
 
 
 def _typed(value: Any) -> str:
-    if isinstance(value, Mapping):
-        keys = (re.sub(r"[\\()\[\]{}:=, \t]", r"\\\g<0>", str(key)) for key in value)  # keys cannot be quoted
-        return (
-            f"{{{','.join(f'{key}:{_typed(own)}' for key, own in zip(keys, value.values(), strict=True))}}}"
-        )
+    if isinstance(value, Mapping):  # a label map. Hydra's own form takes no quote or umlaut in a key
+        return _typed([f"{key}={own}" for key, own in value.items()])
     if isinstance(value, list | tuple):
         return f"[{','.join(map(_typed, value))}]"
     if not isinstance(value, str):
         return json.dumps(value)
     is_plain = re.fullmatch(r"(?!(true|false|null|nan|inf)$)[a-z_/][\w./-]*", value, re.ASCII | re.IGNORECASE)
-    return value if is_plain else QuotedString(value.replace("${", "\\${"), Quote.single).with_quotes()
+    literal = re.sub(r"(\\*)\$\{", r"\1\1\\${", value)  # OmegaConf would resolve it
+    return value if is_plain else QuotedString(literal, Quote.single).with_quotes()
 
 
 def choices(group: str) -> list[str]:

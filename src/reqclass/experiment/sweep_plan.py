@@ -82,7 +82,7 @@ def _read(name: str) -> list[_SweepFile]:
 
 def sweep_plans(script: str, request: Request) -> list["SweepPlan"]:
     files = _read(str(request.values["sweep"]))
-    return [SweepPlan(script, request, file, len(files)) for file in files]
+    return [SweepPlan(script, request, file, files) for file in files]
 
 
 def _overrides(values: Parameters) -> list[str]:
@@ -96,12 +96,12 @@ class SweepPlan:
     script: str
     request: Request
     file: _SweepFile
-    grids: int  # in the file that it comes from
+    grids: Sequence[_SweepFile]  # all in the file that it comes from
 
     @cached_property
     def distributions(self) -> dict[str, BaseDistribution]:
         free = {key: space for key, space in self.file.parameters.items() if key not in self.request.given}
-        if (not free and self.grids == 1) or not all(free.values()):
+        if (not free and len(self.grids) == 1) or not all(free.values()):
             raise UserError(f"sweep={self.name} has a parameter without values, or none left to vary.")
         fixed = [
             key for key in free if key == "seed" or (self.file.select and key.split(".")[0] not in _TUNABLE)
@@ -154,7 +154,7 @@ class SweepPlan:
 
     @property
     def folder(self) -> Path:
-        if self.request.values["output_dir"] and not self.request.in_multirun and self.grids == 1:
+        if self.request.values["output_dir"] and not self.request.in_multirun and len(self.grids) == 1:
             return self._parent_folder
         return self._parent_folder / f"sweep-{self.name}-{self.identity}"
 
@@ -187,6 +187,11 @@ class SweepPlan:
     def _parent_folder(self) -> Path:
         return Path(str(self.request.values["output_dir"] or OUTPUTS)).expanduser()
 
+    @cached_property
+    def _all_shares(self) -> int:
+        plans = (replace(self, file=grid) for grid in self.grids)
+        return sum(plan.trials * plan.file.repeats + plan.file.select * _WINNERS_SHARES for plan in plans)
+
     def _request(self, parameters: Parameters, parent: Path, shares: int = 1) -> Request:
         own = {
             key: value
@@ -199,6 +204,5 @@ class SweepPlan:
         request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
         values = request.values | {"output_dir": str(parent)}
         if isinstance(values["budget"], int | float):  # it is the whole sweep's
-            all_shares = self.trials * self.file.repeats + self.file.select * _WINNERS_SHARES
-            values["budget"] *= shares / all_shares / self.grids
+            values["budget"] *= shares / self._all_shares
         return replace(request, values=values, in_multirun=True)

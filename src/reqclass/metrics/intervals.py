@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
+from scipy import sparse, special
 from scipy.stats import binomtest
 
 from reqclass.metrics.predictions import NO_ANSWER, Prediction
@@ -69,10 +69,23 @@ def percentile_interval(draws: Scores) -> tuple[float, float]:
     return low, high
 
 
+def paired_test(difference: float, draws: Scores, units: int) -> tuple[float, float, float]:
+    """The 95% interval and two-sided p of a difference, by Student's t on the draws' standard error.
+
+    With a dozen projects, the draws' own percentiles would be too narrow. Nor could they give the small p
+    that a correction for many pairs needs.
+    """
+    freedom = max(units - 1, 1)
+    error = max(float(draws.std()) * (units / freedom) ** 0.5, 1e-12)
+    margin = float(special.stdtrit(freedom, 0.975)) * error
+    p = float(2 * special.stdtr(freedom, -abs(round(difference, 12)) / error))
+    return round(max(difference - margin, -1), 6), round(min(difference + margin, 1), 6), p
+
+
 def paired_gain(
     predictions: Sequence[Prediction], baseline: Sequence[Prediction], classes: Sequence[str]
 ) -> dict[str, Any]:
-    """The gain in macro-F1 with its 95% percentile-bootstrap interval. Both list the same rows in one order.
+    """The gain in macro-F1 with its 95% bootstrap interval. Both list the same rows in one order.
 
     A row that several folds test is drawn with all its predictions.
     """
@@ -84,7 +97,8 @@ def paired_gain(
         for rows in (predictions, baseline)
     ]
     ours, theirs = (macro_f1(each.gold, each.predicted, len(classes)) for each in tested)
-    low, high = percentile_interval(np.subtract(*resampled_macro_f1(tested, len(classes)).T))
+    draws = np.subtract(*resampled_macro_f1(tested, len(classes)).T)
+    low, high, _ = paired_test(ours - theirs, draws, int(units.max()) + 1)
     return {
         "gain": round(ours - theirs, 6),
         "gain_low": low,

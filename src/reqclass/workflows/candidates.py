@@ -20,12 +20,16 @@ class Candidate:
     is_cheap: bool
 
 
+def hardware_settings(settings: Sequence[str]) -> list[str]:
+    return [each for each in settings if each.partition("=")[0] in HARDWARE_KEYS]
+
+
 def candidates_for(labelling: Labelling, others: Sequence[str]) -> dict[str, Candidate]:
     """The probe is the one that classify would use. The others follow their own recipes."""
     if unknown := [name for name in others if name not in choices("method")]:
         raise UserError(f"There is no --method {unknown[0]}. Choose from: {', '.join(choices('method'))}.")
     task, found = labelling.specification.task, {PROBE: Candidate(labelling.probes.methods, is_cheap=True)}
-    hardware = [each for each in labelling.options.settings if each.partition("=")[0] in HARDWARE_KEYS]
+    hardware = hardware_settings(labelling.options.settings)
     for name in (name for name in dict.fromkeys([FLOOR, *others]) if name != PROBE):
         asked = checked(Training, compose_request("train", [f"method={name}", *hardware]).values)
         resources = method_resources(asked, asked.method)

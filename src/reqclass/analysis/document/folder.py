@@ -1,4 +1,4 @@
-"""Write a report's files, over an earlier report's and no others."""
+"""Write a report's files, over those that the same command wrote earlier and no others."""
 
 import re
 from collections.abc import Iterator
@@ -13,31 +13,30 @@ from reqclass.errors import UserError
 from reqclass.storage import atomically
 
 PAGE, _MARKDOWN = "report.html", "report.md"
-_LIST = ".report-files"
 _OWN_NAME = re.compile(r"report\.(html|md)|tables/[\w-]+\.(csv|tex)|figures/[\w-]+\.svg")
 
 
-def check_free(folder: Path, names: tuple[str, ...] = (PAGE, _MARKDOWN)) -> None:
+def check_free(folder: Path, command: str, names: tuple[str, ...] = (PAGE, _MARKDOWN)) -> None:
     for path in (folder, folder / "tables", folder / "figures", *folder.parents):
         if path.is_file():
             raise UserError(f"{path} is a file, and the report needs a folder there.")
-    for name in sorted(set(names) - _earlier_files(folder)):
+    for name in sorted(set(names) - earlier_files(folder, command)):
         if (folder / name).exists():
-            raise UserError(f"{folder / name} exists, and is not an earlier report's. Name another folder.")
+            raise UserError(
+                f"{folder / name} exists, and is not from reqclass {command}. Name another folder."
+            )
 
 
-def write_report(report: Report, folder: Path) -> None:
+def write_report(report: Report, folder: Path, command: str) -> None:
     files = dict(_files(report))
-    check_free(folder, tuple(files))
-    earlier = _earlier_files(folder)
-    _write(
-        folder / _LIST, "\n".join(sorted({*earlier, *files}))
-    )  # so that an interrupted one can be replaced
+    check_free(folder, command, tuple(files))
+    earlier, listing = earlier_files(folder, command), _listing(folder, command)
+    _write(listing, "\n".join(sorted({*earlier, *files})))  # so that an interrupted one can be replaced
     for name, content in files.items():
         _write(folder / name, content)
     for name in earlier - files.keys():
         (folder / name).unlink(missing_ok=True)
-    _write(folder / _LIST, "\n".join(sorted(files)))
+    _write(listing, "\n".join(sorted(files)))
 
 
 def _files(report: Report) -> Iterator[tuple[str, str | bytes | Table]]:
@@ -52,8 +51,13 @@ def _files(report: Report) -> Iterator[tuple[str, str | bytes | Table]]:
     yield PAGE, as_html(report)
 
 
-def _earlier_files(folder: Path) -> set[str]:
-    names = (folder / _LIST).read_text("utf-8").split() if (folder / _LIST).is_file() else []
+def _listing(folder: Path, command: str) -> Path:
+    return folder / f".{command}-files"
+
+
+def earlier_files(folder: Path, command: str) -> set[str]:
+    listing = _listing(folder, command)
+    names = listing.read_text("utf-8").split() if listing.is_file() else []
     return set(filter(_OWN_NAME.fullmatch, names))
 
 

@@ -31,7 +31,7 @@ def as_latex(table: Table) -> str:
         for style, width in zip(table.columns.values(), widths, strict=True)
     ]
     lines = [
-        r"% Needs \usepackage{booktabs,longtable}.",
+        r"% Needs \usepackage{booktabs,longtable}, and LuaLaTeX for text that is not in Latin letters.",
         rf"\begin{{longtable}}{{{''.join(columns)}}}",
         rf"\caption{{{_escaped(table.caption)}}}\label{{tab:{table.name}}}\\",
         r"\toprule",

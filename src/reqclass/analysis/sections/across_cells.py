@@ -1,10 +1,11 @@
 """Method against method, over the pairs of dataset and model that both were run on."""
 
 import itertools
+import re
 import statistics
 from collections.abc import Iterator, Sequence
 
-from reqclass.analysis.conditions import Condition
+from reqclass.analysis.conditions import Condition, grouped
 from reqclass.analysis.document.blocks import (
     SIGNED,
     TEXT,
@@ -21,8 +22,9 @@ from reqclass.analysis.document.drawing import intervals_chart
 from reqclass.analysis.grids import Grid, comparable, grid_of
 from reqclass.analysis.runs import Run
 from reqclass.analysis.sections.readings import reading
-from reqclass.analysis.sections.remedies import PAPER_GRID
+from reqclass.analysis.sections.remedies import PAPER_GRID, search_command
 from reqclass.analysis.statistics.paired import FEWEST_PAIRS, SignedRank, holm, signed_rank
+from reqclass.storage import digest
 from reqclass.wording import count
 
 Pair = tuple[str, str]
@@ -49,11 +51,12 @@ _METHOD = (
     "without correction, and r is "
     "Z over the root of the number of cells. Cells that share a dataset or a model are not quite independent."
 )
+_OF_START = re.compile(r"definitions$|files$")
 _WHERE, _LIMIT = "across these cells", "of a single cell, or of other datasets and models"
 
 
 def across_cells(grids: Sequence[Grid], focus: str | None) -> Iterator[Block]:
-    blocks = [block for grid in grids for block in _against_one(grid, focus)]
+    blocks = [block for grid in grids for block in _in_grid(grid, focus)]
     if blocks:
         yield from (Text(_METHOD), *blocks)
         return
@@ -69,32 +72,39 @@ def across_cells(grids: Sequence[Grid], focus: str | None) -> Iterator[Block]:
     )
 
 
-def _against_one(grid: Grid, focus: str | None) -> Iterator[Block]:
-    own = focus if focus in grid.values else grid.leader()
-    assert own is not None
-    pairs = [(own, other) for other in grid.values if other != own]
-    # The leader was picked by these very scores, so every pair that could have been shown counts.
-    others = [] if own == focus else list(itertools.combinations([other for _, other in pairs], 2))
-    differences = {pair: grid.differences(*pair) for pair in [*pairs, *others]}
-    tests = {pair: signed_rank(each) for pair, each in differences.items() if len(each) >= FEWEST_PAIRS}
-    if not (shown := [pair for pair in pairs if pair in tests]):
-        return
-    family = f"Holm's correction covers these {count(len(tests), 'comparison')}."
-    if own != focus:
-        family = (
-            f"It leads on these scores, so Holm's correction covers all {count(len(tests), 'pair')} of "
-            "methods; the one-sided p holds only if it was expected to lead beforehand."
+def _in_grid(grid: Grid, focus: str | None) -> Iterator[Block]:
+    """Each leader against all that share enough cells with it, until every such method has been shown."""
+    differences = {pair: grid.differences(*pair) for pair in itertools.permutations(grid.values, 2)}
+    testable = [pair for pair, each in differences.items() if len(each) >= FEWEST_PAIRS]
+    tested = left = list(dict.fromkeys(method for method, _ in testable))
+    while left:
+        own = focus if focus and focus in left else grid.leader(left)
+        shown = [pair for pair in testable if pair[0] == own]
+        # A leader was picked by these very scores, so every pair that could have been shown counts.
+        others = [] if own == focus else [(a, b) for a, b in testable if a < b and own not in (a, b)]
+        tests = {pair: signed_rank(differences[pair]) for pair in [*shown, *others]}
+        yield from _against_others(grid.title, tests, shown, own == focus)
+        left = [method for method in left if method != own and (own, method) not in shown]
+    if tested and (few := [method for method in grid.values if method not in tested]):
+        yield Missing(
+            f"{grid.title}: these share fewer than {FEWEST_PAIRS} cells with any other, and were not tested: "
+            f"{'; '.join(few)}."
         )
-    yield from _results(
-        f"wilcoxon-{grid.title}", f"{grid.title}: {own} against the others. {family}", tests, shown
-    )
+
+
+def _against_others(
+    title: str, tests: dict[Pair, SignedRank], shown: Sequence[Pair], is_chosen: bool
+) -> Iterator[Block]:
+    own, family = shown[0][0], f"Holm's correction covers {count(len(tests), 'comparison')}"
+    if not is_chosen:
+        family = (
+            f"It leads on these scores, so {family}, one for each pair of methods. The one-sided p holds "
+            "only if it was expected to lead beforehand"
+        )
+    yield from _results(f"wilcoxon-{title}", f"{title}: {own} against the others. {family}.", tests, shown)
     intervals = {pair[1]: (tests[pair].mean, tests[pair].low, tests[pair].high) for pair in shown}
     chart = intervals_chart(intervals, f"lead of {own} in macro-F1")
-    yield Figure(f"wilcoxon-{grid.title}", f"{grid.title}: mean differences, with 95% intervals.", chart)
-    if few := [f"{pair[1]} ({len(differences[pair])})" for pair in pairs if pair not in tests]:
-        yield Missing(
-            f"Not tested, as they share fewer than {FEWEST_PAIRS} cells with {own}: {'; '.join(few)}."
-        )
+    yield Figure(f"wilcoxon-{title}", f"{title}: mean differences, with 95% intervals.", chart)
 
 
 def _results(
@@ -120,11 +130,11 @@ def initial_definitions(conditions: Sequence[Condition]) -> Iterator[Block]:
     """Searches that differ in their start alone: by their final scores, and by their gains."""
     is_empty = True
     for title, own in comparable([each for each in conditions if each.searches]):
-        plain = {
-            each.method: " ".join(word for word in each.method.split() if not word.startswith("definitions="))
-            for each in own
-        }
-        pairs = [(method, other) for method, other in plain.items() if other != method and other in plain]
+        pairs = dict.fromkeys(
+            (second.method, first.method)
+            for alike in grouped(own, _all_but_the_start).values()
+            for first, second in itertools.combinations(alike, 2)
+        )
         for what, grid, verb in (
             ("final macro-F1", grid_of(title, own), "scores higher than"),
             ("gain over its own initial prompt", grid_of(title, own, _gain), "gains more than"),
@@ -151,8 +161,12 @@ def initial_definitions(conditions: Sequence[Condition]) -> Iterator[Block]:
     if is_empty:
         yield Missing(
             "No two searches differ in their initial definitions alone.",
-            "reqclass optimize -m method.definitions=simple,informed",
+            search_command(conditions, "method=bt_ape", "method.definitions=simple,informed"),
         )
+
+
+def _all_but_the_start(search: Condition) -> str:
+    return digest({key: value for key, value in search.settings.items() if not _OF_START.search(key)})
 
 
 def _gain(run: Run) -> float:

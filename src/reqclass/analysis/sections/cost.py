@@ -24,6 +24,7 @@ from reqclass.analysis.document.drawing import add_legend, drawn, look, panels
 from reqclass.analysis.grids import Grid, comparable, grid_of
 from reqclass.analysis.runs import Run, Step
 from reqclass.analysis.sections.readings import reading
+from reqclass.analysis.sections.remedies import search_command
 from reqclass.analysis.statistics.curves import growth
 from reqclass.analysis.statistics.paired import FEWEST_PAIRS, holm, mean_interval, signed_rank
 from reqclass.analysis.trajectories import Trajectory
@@ -72,11 +73,11 @@ def cost(
     yield from blocks or [
         Missing(
             "No two searches share a dataset, a model and test rows.",
-            "reqclass optimize -m method=bt_ape,pe2 seed=0,1,2,3,4",
+            search_command(searches, "method=bt_ape,pe2", "seed=0,1,2,3,4"),
         )
     ]
     yield Heading("Growth per iteration")
-    by_method = grouped(trajectories, lambda each: each.condition.method)
+    by_method = grouped(trajectories, lambda each: each.condition.variant)
     yield _growth(by_method)
     most_run = sorted(by_method, key=lambda method: -len(by_method[method]))[:_MOST_LINES]
     yield Figure(
@@ -157,7 +158,7 @@ def _paired(title: str, searches: Sequence[Condition], focus: str | None) -> Ite
     columns |= {"95% from": "+,.1f", "95% to": "+,.1f", "Holm": P, "r": "+.2f", "Reading": TEXT}
     caption = (
         f"{title}: costs on the same dataset, model and test rows. "
-        "The interval is a bootstrap over those pairs of runs, "
+        "The interval is a bootstrap over the cells, or over the seeds of a single cell, "
         "and the test is Wilcoxon's, two-sided, over the cells' means, "
         "with Holm's correction over the measures."
     )
@@ -169,10 +170,11 @@ def _measures(grids: Mapping[str, Grid], own: str, other: str) -> Iterator[Seque
     tests = {measure: signed_rank(each) for measure, each in by_cell.items() if len(each) >= FEWEST_PAIRS}
     corrected = dict(zip(tests, holm([each.p for each in tests.values()]), strict=True))
     for measure, grid in grids.items():
-        pairs = [pair for each in grid.pairs(own, other).values() for pair in each]
+        cells = list(grid.pairs(own, other).values())
+        means = [tuple(map(statistics.fmean, zip(*each, strict=True))) for each in cells]
+        pairs = cells[0] if len(cells) == 1 else means  # a cell's seeds are no evidence on other cells
         ours, theirs = map(statistics.fmean, zip(*pairs, strict=True))
-        has_interval = len(pairs) >= FEWEST_PAIRS
-        interval = mean_interval([a - b for a, b in pairs]) if has_interval else (None, None)
+        interval = mean_interval([a - b for a, b in pairs]) if len(pairs) >= FEWEST_PAIRS else (None, None)
         if test := tests.get(measure):
             sentence = reading(
                 own,
@@ -184,12 +186,7 @@ def _measures(grids: Mapping[str, Grid], own: str, other: str) -> Iterator[Seque
                 "takes more than",
             )
         else:
-            lacks = (
-                "A test takes"
-                if has_interval
-                else f"An interval takes {FEWEST_PAIRS} pairs of runs, and a test"
-            )
-            sentence = f"{lacks} {FEWEST_PAIRS} cells, not {len(by_cell[measure])}, so this may be noise."
+            sentence = f"A test takes {FEWEST_PAIRS} cells, not {len(cells)}, so this may be noise."
         change = ours / theirs - 1 if theirs else None
         yield (
             own,
@@ -231,7 +228,7 @@ def _growth(by_method: Mapping[str, Sequence[Trajectory]]) -> Table:
     }
     return Table(
         "token-growth",
-        "The slope of a straight line through each search's tokens, over all datasets and models.",
+        "The slope of a straight line through each search's tokens, over all datasets.",
         columns,
         rows,
     )

@@ -1,5 +1,7 @@
 """How much a method's score depends on the dataset, and on the model."""
 
+import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -36,11 +38,11 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
     for grid, method in ((each, method) for each in grids for method in each.values):
         name = f"{method}, {grid.title}" if len(grids) > 1 else method
         scores, incomplete = _complete(grid.means(method))
-        if min(scores.shape) < FEWEST_BLOCKS or max(scores.shape) < FEWEST_LEVELS:
+        if not _is_testable(scores.shape):
             continue
         if incomplete:
             lacking.setdefault(
-                f"Models that lack a dataset are left out: {', '.join(incomplete)}.", []
+                f"Left out, as they lack some combinations: {', '.join(incomplete)}.", []
             ).append(name)
         try:
             shapes.append((name, scores.size, *normality(scores)))
@@ -96,13 +98,19 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
 
 
 def _complete(means: dict[Cell, float]) -> tuple[Scores, list[str]]:
-    """A row per model that has every dataset, and the other models."""
-    datasets, models = (list(dict.fromkeys(names)) for names in zip(*means, strict=True))
-    rows = {model: [means.get(Cell(dataset, model)) for dataset in datasets] for model in models}
-    whole = [row for row in rows.values() if None not in row]
-    return np.array(whole, dtype=float).reshape(len(whole), len(datasets)), [
-        model for model, row in rows.items() if None in row
-    ]
+    """A large table without gaps, with a row per model and a column per dataset, and the names left out."""
+    datasets, models = (Counter(names) for names in zip(*means, strict=True))
+    ranked = [dataset for dataset, _ in datasets.most_common()]
+    scores = np.array([[means.get(Cell(dataset, model), np.nan) for dataset in ranked] for model in models])
+    has_all = np.isfinite(scores).cumprod(1).astype(bool)  # up to each dataset
+    shapes = zip(has_all.sum(0).tolist(), range(1, len(ranked) + 1), strict=True)
+    _, kept = max(shapes, key=lambda shape: (_is_testable(shape), shape[0] * shape[1]))
+    whole = has_all[:, kept - 1]
+    return scores[whole, :kept], [*ranked[kept:], *itertools.compress(models, ~whole)]
+
+
+def _is_testable(shape: Sequence[int]) -> bool:
+    return min(shape) >= FEWEST_BLOCKS and max(shape) >= FEWEST_LEVELS
 
 
 def _reading(factor: str, found: Friedman, blocks: int, levels: int) -> str:

@@ -17,6 +17,7 @@ from reqclass.analysis.prompt_features import (
     has_parser,
     wording_features,
 )
+from reqclass.analysis.sections.remedies import search_command
 from reqclass.analysis.statistics import LEVEL, TooLittleDataError
 from reqclass.analysis.statistics.mixed_model import (
     Effect,
@@ -30,7 +31,6 @@ from reqclass.analysis.trajectories import Trajectory
 from reqclass.errors import UserError
 
 _MOST_WORDS = 60_000  # to parse and embed, which takes two cores about fifteen seconds
-_MORE_SEARCHES = "reqclass optimize -m method=bt_ape,pe2 seed=0,1,2"
 
 
 class _Scored(NamedTuple):
@@ -45,8 +45,9 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
     objectives = grouped(trajectories, lambda each: each.condition.settings.get("method.objective"))
     objective, alike = max(objectives.items(), key=lambda each: len(each[1]))
     chosen = alike if all_searches else _sample(alike)
-    prompts = list(_distinct_prompts(chosen))
+    prompts = _distinct_prompts(chosen)
     searches = len({each.search for each in prompts})
+    remedy = search_command([each.condition for each in alike], "method=bt_ape,pe2", "seed=0,1,2,3,4")
     try:
         check_enough(len(prompts), searches)
         if not has_parser():
@@ -59,7 +60,7 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
             yield Missing(f"The {DRIFT} is left out. {error}")
         fit = fit_mixed_model(values, [each.score for each in prompts], [each.search for each in prompts])
     except TooLittleDataError as error:
-        yield Missing(str(error), _MORE_SEARCHES)
+        yield Missing(str(error), remedy)
         return
     yield Text(
         f"A linear mixed model (REML) of the validation {objective} on standardised features of the "
@@ -87,7 +88,7 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
         "The ICC is the searches' share of the rest."
     )
     yield Table("feature-model", caption, columns, [(len(prompts), searches, *fit[1:])])
-    yield from _effects(fit, values, prompts)
+    yield from _effects(fit, values, prompts, remedy)
     names = dict.fromkeys(("setting", "search", "seed", "fold", "score", *values), TEXT)
     rows = [
         (
@@ -119,18 +120,18 @@ def _sample(trajectories: Sequence[Trajectory]) -> list[Trajectory]:
     return [trajectories[at] for at in sorted(chosen)]
 
 
-def _distinct_prompts(trajectories: Sequence[Trajectory]) -> Iterator[_Scored]:
+def _distinct_prompts(trajectories: Sequence[Trajectory]) -> list[_Scored]:
     """Searches with one seed begin alike, and a short one may be the start of a long one."""
-    seen: set[Hashable] = set()
+    seen: dict[Hashable, _Scored] = {}
     for number, each in enumerate(trajectories):
         previous, (final, _) = None, each.best
         for step, score in each.scored:
             prompt = tuple(step.definitions.values())
             key = each.setting, each.condition.model, each.run.seed, each.fold, prompt, score
-            if key not in seen:
-                yield _Scored(number, prompt, previous or prompt, score, step is final)
-            seen.add(key)
+            first = seen.get(key) or _Scored(number, prompt, previous or prompt, score, is_final=False)
+            seen[key] = first._replace(is_final=first.is_final or step is final)
             previous = prompt
+    return list(seen.values())
 
 
 def _drifts(prompts: Sequence[_Scored]) -> list[float]:
@@ -141,13 +142,13 @@ def _drifts(prompts: Sequence[_Scored]) -> list[float]:
     return drifts
 
 
-def _effects(fit: MixedFit, values: Features, prompts: Sequence[_Scored]) -> Iterator[Block]:
+def _effects(fit: MixedFit, values: Features, prompts: Sequence[_Scored], remedy: str) -> Iterator[Block]:
     finals = [at for at, each in enumerate(prompts) if each.is_final]
     of_finals = {name: [column[at] for at in finals] for name, column in values.items() if name != DRIFT}
     try:
         signs, lack = least_squares(of_finals, [prompts[at].score for at in finals]), []
     except TooLittleDataError as error:
-        signs, lack = {}, [Missing(str(error), _MORE_SEARCHES)]
+        signs, lack = {}, [Missing(str(error), remedy)]
     columns = {
         "Feature": TEXT,
         "Per SD": "+.4f",

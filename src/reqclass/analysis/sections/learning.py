@@ -1,13 +1,21 @@
 """Learning curves, and the number of labels from which learning beats prompting."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure as Drawing
 
 from reqclass.analysis import naming
-from reqclass.analysis.conditions import Condition, Mean, Place, by_place, grouped, rivals_from_prompting
+from reqclass.analysis.conditions import (
+    Condition,
+    Mean,
+    Place,
+    by_place,
+    grouped,
+    rivals_from_prompting,
+    rows_of,
+)
 from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Figure, Missing, Table, Text, Value
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
 from reqclass.analysis.published import published_beside
@@ -66,11 +74,11 @@ def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
             )
         elif number == _MOST_FIGURES:
             yield Text("The other curves are not drawn. A report on fewer runs shows them.")
-        if line:
-            rows += [
-                (place.title(target), name, line.name, line.score, *_crossing(curve, line.score))
-                for name, curve in curves.items()
-            ]
+        if line and best:
+            for name, curve in curves.items():
+                labels, reading = _crossing(curve, line.score)
+                reading += _caveats(sized[place][name].values(), best)
+                rows.append((place.title(target), name, line.name, line.score, labels, reading))
         elif target == place.targets[0]:
             yield Missing(
                 f"{place.title()} has no prompting run, and so no break-even.",
@@ -123,6 +131,13 @@ def _crossing(curve: Curve, line: float) -> tuple[float | None, str]:
     if found.after is None:
         return found.labels, f"Level or ahead from the smallest size, {found.by} labels."
     return found.labels, f"Behind with {found.after} labels, level or ahead from {found.by}."
+
+
+def _caveats(curve: Iterable[Condition], prompting: Condition) -> str:
+    tested = {frozenset(map(rows_of, each.runs)) for each in (*curve, prompting)}
+    return " The search learned from all labels." * (prompting.searches and prompting.size is None) + (
+        " Their test rows differ; run all with the same seeds." * (len(tested) > 1)
+    )
 
 
 def _published_curve(condition: Condition, target: str) -> dict[int, float]:

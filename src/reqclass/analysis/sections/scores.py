@@ -45,7 +45,7 @@ def scores(conditions: Sequence[Condition]) -> Iterator[Block]:
     yield _all_metrics(conditions)
 
 
-def grid_scores(grid: Grid) -> Iterator[Block]:
+def grid_scores(grid: Grid) -> Table:
     means = {method: grid.means(method) for method in grid.values}
     cells = list(dict.fromkeys(cell for own in means.values() for cell in own))
     rows: list[list[Value]] = []
@@ -55,8 +55,9 @@ def grid_scores(grid: Grid) -> Iterator[Block]:
         rows.append([*cell, *(_mean_or_number(Mean.of(own.values())) if own else None for own in seeds)])
         highest = max(own[cell] for own in means.values() if cell in own)
         best |= {(row, 2 + at) for at, own in enumerate(means.values()) if own.get(cell) == highest}
-    columns = {"Dataset ": TEXT, "Model ": TEXT} | dict.fromkeys(means, SCORE)
-    yield Table("scores", "Macro-F1 as given. The highest of each row is bold.", columns, rows, best)
+    columns = {"Dataset": TEXT, "Model": TEXT}
+    columns |= {method + " (method)" * (method in columns): SCORE for method in means}
+    return Table("scores", f"Macro-F1: {grid.title}. The highest of each row is bold.", columns, rows, best)
 
 
 def _mean_or_number(score: Mean) -> Value:

@@ -28,7 +28,7 @@ _METHOD = (
     "between methods that had as many labels and the same test "
     f"rows. It draws whole projects where there are {FEWEST_PROJECTS}, and otherwise rows, "
     "each with all its predictions. "
-    "Seeds are averaged. The intervals are not corrected. "
+    "Seeds are averaged. Interval and p are Student's, on the draws' standard error; only p is corrected. "
     "Holm's correction covers every pair with that many labels, "
     "since the leader is picked by these scores; with --focus, that method's pairs. "
     "Prompting without a set number "
@@ -74,8 +74,12 @@ def _at(
         yield Missing(f"{place.title(target)}: {error}")
         return
     sides = {each: bootstrap.side([run.predicted[target] for run in each.runs]) for each in everyone}
+    sized = {each.variant for each in everyone if each.size is not None}
     names = {
-        each: each.variant + f" under {each.place.scenario}" * (each.place != place) for each in everyone
+        each: each.variant
+        + f" under {each.place.scenario}" * (each.place != place)
+        + " with all labels" * (each in always and each.variant in sized)
+        for each in everyone
     }
     rows: list[Sequence[Value]] = []
     unpaired = []
@@ -88,7 +92,7 @@ def _at(
                 continue
             sentence = _reading(names[first], names[second], found, p_holm, bootstrap)
             rows.append(
-                ("all" if size is None else size, names[first], names[second], *found[:4], p_holm, sentence)
+                ("all" if size is None else size, names[first], names[second], *found, p_holm, sentence)
             )
     columns = {"Labels": WHOLE, "Method": TEXT, "Against": TEXT, **_RESULT, "Reading": TEXT}
     yield Table(
@@ -109,7 +113,7 @@ def _compared(
 ) -> Iterator[tuple[tuple[Condition, Condition], Difference | None, float]]:
     ranked = sorted(sides, key=lambda each: -each.scores[target].mean)
     shown = [each for each in ranked if each.method == focus] or ranked[:1]
-    pairs = list(itertools.combinations([*shown, *(each for each in ranked if each not in shown)], 2))
+    pairs = itertools.combinations([*shown, *(each for each in ranked if each not in shown)], 2)
     family = [pair for pair in pairs if pair[0] in shown or shown[0].method != focus]
     found = {pair: own for pair in family if (own := bootstrap.difference(sides[pair[0]], sides[pair[1]]))}
     corrected = dict(zip(found, holm([each.p for each in found.values()]), strict=True))
@@ -145,7 +149,7 @@ def search_gains(searches: Sequence[Condition]) -> Iterator[Block]:
                         each.name,
                         initial.mean,
                         each.scores[target].mean,
-                        *found[:4],
+                        *found,
                         p_holm,
                         sentence[0].upper() + sentence[1:],
                     )

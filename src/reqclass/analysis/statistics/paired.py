@@ -1,5 +1,6 @@
 """Tests on paired differences, and the correction for making several."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 FEWEST_PAIRS = 5  # with fewer, not even a one-sided signed-rank test can reach 0.05
 _RESAMPLES = 10_000
+_MOST_ENUMERATED = 13  # pairs, up to which SciPy tries all signs even where differences tie
 _EFFECTS = ((0.5, "large"), (0.3, "moderate"), (0.1, "small"), (0, "negligible"))
 
 
@@ -42,12 +44,14 @@ def signed_rank(differences: Sequence[float]) -> SignedRank:
     above, below = float(ranks[nonzero > 0].sum()), float(ranks[nonzero < 0].sum())
     if not len(nonzero):
         return SignedRank(pairs, 0, 0, 0, 0, 0, 1, 1, 0)
-    greater = stats.wilcoxon(values, alternative="greater").pvalue
-    z = stats.wilcoxon(values, alternative="greater", method="asymptotic").zstatistic
-    p = float(stats.wilcoxon(values).pvalue)
-    return SignedRank(
-        pairs, mean, mean - margin, mean + margin, above, below, p, float(greater), float(z / np.sqrt(pairs))
-    )
+    if pairs <= _MOST_ENUMERATED:  # SciPy takes a second for what this does at once
+        sums = functools.reduce(lambda sums, rank: np.concatenate([sums, sums + rank]), ranks, np.zeros(1))
+        greater, less = float(np.mean(sums >= above)), float(np.mean(sums <= above))
+    else:
+        greater, less = (float(stats.wilcoxon(values, alternative=way).pvalue) for way in ("greater", "less"))
+    r = float((above - below) / np.sqrt(np.square(ranks).sum() * pairs))
+    p = min(1.0, 2 * min(greater, less))
+    return SignedRank(pairs, mean, mean - margin, mean + margin, above, below, p, greater, r)
 
 
 def mean_interval(values: Sequence[float]) -> tuple[float, float]:
