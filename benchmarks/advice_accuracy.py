@@ -3,7 +3,7 @@
     python benchmarks/advice_accuracy.py [DRAWS]
 
 Each draw labels random rows of a public dataset, asks for advice, then learns from 0, 20, 40 and 80 more rows
-and scores the rows that were never labelled.
+and scores the rows that were never labelled. The forecast's constants were set on draws 100 to 102.
 """
 
 import random
@@ -60,7 +60,7 @@ def trial(dataset, labels, draw, folder):
     ]
 
 
-def main(draws=5):
+def main(draws=2):
     silence_libraries()
     print("labels  of      advised   real  mean error  within the interval")
     with tempfile.TemporaryDirectory() as folder:

@@ -112,6 +112,14 @@ def test_a_better_method_is_advised_with_commands_that_work(command, write_csv, 
     ] * 30
 
 
+def test_a_few_labels_without_an_error_promise_no_perfect_score():
+    rows = np.arange(12)
+    outlook = outlook_of(
+        {"probe": {size: [Outcomes(rows, rows % 2, rows % 2)] for size in (5, 10)}}, 2, 12, "probe"
+    )
+    assert outlook.expected[0].low < 0.75 < 0.9 < outlook.expected[0].likely < outlook.expected[80].likely < 1
+
+
 def test_a_lead_within_noise_does_not_unseat_the_probe():
     def trials(wrong):
         gold = np.arange(60) % 2

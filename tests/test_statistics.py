@@ -160,14 +160,14 @@ def test_extrapolation_follows_a_power_law():
         return 0.95 - 1.5 * (np.array(labels) + 20) ** -0.5
 
     sizes, wanted = [5, 10, 20, 30, 40], [70, 90, 130]
-    continued = extrapolate(sizes, np.tile(law(sizes), (90, 1)), wanted)
-    assert continued.mean(0) - law(40) == pytest.approx(law(wanted) - law(40), rel=0.25)
-    assert ((continued.min(0) < law(wanted)) & (law(wanted) < continued.max(0))).all()
+    rising, flat = extrapolate(sizes, np.array([law(sizes), law([40] * 5)]), wanted) - law(40)
+    assert rising == pytest.approx(law(wanted) - law(40), rel=0.15)
+    assert (flat < rising / 2).all()
 
 
 @given(st.lists(scores, min_size=4, max_size=4))
 def test_extrapolation_never_falls_nor_passes_one(curve):
-    continued = extrapolate([4, 8, 16, 32], np.tile(curve, (9, 1)), [32, 40, 1000])
+    continued = extrapolate([4, 8, 16, 32], np.array([curve]), [32, 40, 1000])
     assert (np.diff(continued) >= 0).all()
     assert continued[:, 0] == pytest.approx(curve[-1])
     assert continued.max() <= 1

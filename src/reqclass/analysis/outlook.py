@@ -1,6 +1,6 @@
 """From cross-validated learning curves: the method to use, its score, and what more labels would buy."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,9 +9,17 @@ from matplotlib.figure import Figure
 
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
 from reqclass.analysis.statistics.curves import extrapolate
-from reqclass.metrics.intervals import Scores, Tested, macro_f1, percentile_interval, resampled_macro_f1
+from reqclass.metrics.intervals import (
+    Scores,
+    Tested,
+    accuracy_interval,
+    macro_f1,
+    percentile_interval,
+    resampled_macro_f1,
+)
 
 MORE_LABELS = (20, 40, 80)
+_LUCK = 0.14  # the SD of a gain that comes from which rows are added, as a share of the error
 
 Trials = dict[float, list[Tested]]  # by labels learned from, ascending: one for each target and repeat
 
@@ -62,24 +70,36 @@ def outlook_of(trials: Mapping[str, Trials], classes: int, labels: int, preferre
 
     ahead = [name for name in trials if lead(name, preferred).low > 0]
     method = max(ahead, key=lambda name: scores[name][-1], default=preferred)
-    sizes, more = list(trials[method]), (0, *MORE_LABELS)
-    continued = extrapolate(sizes, draws[method], [labels + each for each in more])
-    gains = continued - continued[:, :1]
-    now = min(1, float(scores[method][-1] + np.mean(continued[:, 0] - draws[method][:, -1])))
-    return Outlook(
-        labels,
-        method,
-        {
-            name: dict(zip(own, map(Estimate.of, scores[name].tolist(), draws[name].T), strict=True))
-            for name, own in trials.items()
-        },
-        {name: lead(method, name) for name in trials if name != method},
-        {
-            each: Estimate.of(min(1, now + float(gains[:, at].mean())), continued[:, at])
-            for at, each in enumerate(more)
-        },
-        {each: Estimate.of(float(gains[:, at].mean()), gains[:, at]) for at, each in enumerate(more) if each},
-    )
+    curves = {
+        name: dict(zip(own, map(Estimate.of, scores[name].tolist(), draws[name].T), strict=True))
+        for name, own in trials.items()
+    }
+    leads = {name: lead(method, name) for name in trials if name != method}
+    ahead_of_now = _forecast(list(trials[method]), np.vstack([scores[method], draws[method]]), labels)
+    return Outlook(labels, method, curves, leads, *ahead_of_now)
+
+
+def _forecast(
+    sizes: Sequence[float], curves: Scores, labels: int
+) -> tuple[dict[int, Estimate], dict[int, Estimate]]:
+    """Scores and gains by labels to add. The first curve is the measured one, and the others are drawn."""
+    more = np.array([0, *MORE_LABELS])
+    # By Laplace's rule, or a dozen rows without an error would promise a perfect score.
+    continued = extrapolate(sizes, (curves * labels + 1) / (labels + 2), (labels + more).tolist())
+    now = float(continued[0, 0])
+    luck = np.random.default_rng(0).normal(size=(len(curves), 1)) * _LUCK * np.sqrt(more / (labels + more))
+    gains = continued - continued[:, :1] + luck * (1 - now)
+    # Resampling cannot show errors that so few rows happen not to hold. Wilson's interval can.
+    low, high = accuracy_interval(round(now * labels), labels)
+    expected, gained = {}, {}
+    for at, added in enumerate(more.tolist()):
+        gain = float((continued[:, at] - continued[:, 0]).mean())
+        drawn_score, kept = Estimate.of(now + gain, continued[:, 0] + gains[:, at]), 1 - gain / (1 - now)
+        expected[added] = Estimate(
+            now + gain, min(drawn_score.low, 1 - (1 - low) * kept), min(1, max(drawn_score.high, high))
+        )
+        gained[added] = Estimate.of(gain, gains[:, at])
+    return expected, {added: gained[added] for added in MORE_LABELS}
 
 
 @drawn

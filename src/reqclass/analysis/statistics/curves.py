@@ -8,9 +8,9 @@ from scipy import stats
 
 from reqclass.metrics.intervals import Scores
 
-# The error is taken to fall as floor + scale * (labels + head start) ** -exponent. A few noisy points cannot
-# tell these shapes apart, so all are used, and their disagreement widens the interval.
-_SHAPES = [(head_start, exponent) for head_start in (5, 20, 80) for exponent in (0.3, 0.5, 0.8)]
+# The error is taken to fall as floor + scale * (labels + head start) ** -exponent.
+_HEAD_START, _EXPONENT = 20, 0.5
+_USUALLY_ABOVE_FLOOR = 0.6  # of the error, on the public datasets
 
 
 class BreakEven(NamedTuple):
@@ -35,16 +35,14 @@ def break_even(sizes: Sequence[int], scores: Sequence[float], line: float) -> Br
 
 
 def extrapolate(sizes: Sequence[float], curves: Scores, to: Sequence[float]) -> Scores:
-    """Continue each row of scores from its last point, by the gain of a power law that is fitted to it."""
-    continued = np.empty((len(curves), len(to)))
-    for number, (head_start, exponent) in enumerate(_SHAPES):
-        own = curves[number :: len(_SHAPES)]
-        known, wanted = ((np.array(each) + head_start) ** -exponent for each in (sizes, to))
-        scale = -np.polyfit(known, own.T, 1)[0] if len(set(sizes)) > 1 else np.zeros(len(own))
-        # More labels are not expected to hurt, nor to lift a score above 1.
-        scale = scale.clip(0, (1 - own[:, -1]).clip(min=0) / known[-1])
-        continued[number :: len(_SHAPES)] = own[:, -1:] + np.outer(scale, known[-1] - wanted)
-    return continued
+    """Continue each row of scores from its last point along a power law.
+
+    A few noisy points say little about its scale, so that lies halfway between theirs and the usual one.
+    """
+    known, wanted = ((np.array(each) + _HEAD_START) ** -_EXPONENT for each in (sizes, to))
+    largest = (1 - curves[:, -1]).clip(min=0) / known[-1]  # which would end at a score of 1
+    fitted = (-np.polyfit(known, curves.T, 1)[0]).clip(0, largest)
+    return curves[:, -1:] + np.outer((fitted + _USUALLY_ABOVE_FLOOR * largest) / 2, known[-1] - wanted)
 
 
 class Dynamics(NamedTuple):
