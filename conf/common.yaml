@@ -39,12 +39,3 @@ hydra:
   job: {chdir: false}
   callbacks:
     check_grid: {_target_: reqclass.app.scripts.CheckGrid}
-  help:
-    app_name: reqclass
-    footer: "Set a value with KEY=VALUE. With -m, KEY=A,B runs every combination.\n"
-    template: |
-      == Choices ==
-      $APP_CONFIG_GROUPS
-      == Settings ==
-      $CONFIG
-      ${hydra.help.footer}

@@ -164,3 +164,6 @@ def test_the_wheel_runs_without_the_repository():
     assert re.fullmatch(r".*site/reqclass/bundled\n1 run, 2 folds: about .*\n", done.stdout), done.stderr
     assert not Path("outputs").exists()
     assert all(Path("site/reqclass/bundled", part).is_dir() for part in ("sweeps", "data/prompts"))
+    scores = "site/reqclass/bundled/data/published/zadenoori_definitions.csv"
+    done = run(sys.executable, "-c", program, "report", "--scores", scores, "-o", "report", PYTHONPATH="site")
+    assert "<style>" in Path("report/report.html").read_text("utf-8"), done.stderr

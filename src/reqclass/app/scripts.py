@@ -1,6 +1,7 @@
 """Run train.py, optimize.py and evaluate.py under Hydra."""
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any
 
 import hydra
@@ -10,14 +11,16 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from reqclass.app.terminal import errors_as_one_line, importing, silence_libraries
 from reqclass.errors import UserError
-from reqclass.experiment.config import CONFIG_DIR, Request
+from reqclass.experiment.config import CONFIG_DIR, Request, choices, composed
 
 if TYPE_CHECKING:
     from reqclass.app.study import Study
+
+_GROUPS = ("backend", "dataset", "method", "model", "proposer", "scenario", "task")
 
 # Hydra gives a callback no way to hand anything to the jobs.
 _study: "Study | None" = None
@@ -28,11 +31,24 @@ def run_script(name: str) -> None:
     silence_libraries()
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hydra then raises its errors instead of printing them
     with errors_as_one_line():
+        if {"-h", "--help"} & {*sys.argv}:
+            _show_help(name, [word for word in sys.argv[1:] if "=" in word and not word.startswith("-")])
+            return
         try:
             hydra.main(CONFIG_DIR, name, version_base="1.3")(_run_job)()
         finally:
             if _study:
                 _study.close()
+
+
+def _show_help(script: str, overrides: list[str]) -> None:
+    """Hydra's own takes twice as long, as it copies its repository for every group that it knows."""
+    config = composed(script, overrides)
+    print("== Choices ==")
+    for group in _GROUPS:
+        print(f"{group}: {', '.join(choices(group))}")
+    print(f"\n== Settings ==\n{OmegaConf.to_yaml(config)}")
+    print("Set a value with KEY=VALUE. With -m, KEY=A,B runs every combination.")
 
 
 class CheckGrid(Callback):

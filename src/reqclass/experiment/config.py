@@ -107,7 +107,11 @@ def choices(group: str) -> list[str]:
 
 def compose_request(script: str, overrides: Sequence[str]) -> Request:
     """What `reqclass SCRIPT OVERRIDES...` asks for."""
+    return Request.of(composed(script, overrides), overrides)
+
+
+def composed(script: str, overrides: Sequence[str]) -> DictConfig:
     with _COMPOSING:
         is_running = GlobalHydra.instance().is_initialized()  # a sweep composes its trials inside a script
         with nullcontext() if is_running else initialize_config_dir(CONFIG_DIR, version_base="1.3"):
-            return Request.of(compose(script, list(overrides)), overrides)
+            return compose(script, list(overrides))

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import clevercsv
-
 from reqclass.data.documents.document import MAX_CELL_CHARACTERS, Document, Edits, Sheet, Tally, Value
 from reqclass.data.documents.text import decoded
 from reqclass.errors import UserError
@@ -38,6 +36,8 @@ class Delimited(Document):
 
 
 def read_delimited(path: Path, content: bytes) -> Delimited:
+    import clevercsv  # takes half a second, which commands without a CSV file can spare
+
     text, encoding = decoded(path, content)
     sample = text[: text.find("\n", _SAMPLE_CHARACTERS, 2 * _SAMPLE_CHARACTERS) + 1 or 2 * _SAMPLE_CHARACTERS]
     sample = sample.replace("\0", "")
