@@ -164,6 +164,9 @@ def _chart(
     highest = sorted(curves, key=lambda name: -max(each.mean for each in curves[name].values()))[
         :_MOST_CURVES
     ]
+    ticks = sorted({size for name in highest for size in curves[name]})
+    if ticks[0] and ticks[-1] > 10 * ticks[0]:
+        axes.set_xscale("log")
     for name in highest:
         sizes, style = list(curves[name]), look(colours.index(name))
         means, sds = np.array([(each.mean, each.sd or 0) for each in curves[name].values()]).T
@@ -194,9 +197,6 @@ def _chart(
         (lines["best published fine-tuning (Supp 2026)"],) = axes.plot(
             list(published), list(published.values()), ":.", color=GREY
         )
-    ticks = sorted({size for name in highest for size in curves[name]})
-    if ticks[0] and ticks[-1] > 10 * ticks[0]:
-        axes.set_xscale("symlog", linthresh=1)
     axes.set_xticks(ticks, map(str, ticks))
     axes.minorticks_off()
     whose = "labels from the tested projects" if place.scenario.startswith("intra") else "labels"
