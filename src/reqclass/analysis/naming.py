@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 import yaml
+from omegaconf import DictConfig, OmegaConf
 
-from reqclass.experiment.config import choices, compose_request, override
+from reqclass.experiment.config import choices, composed
 from reqclass.scenarios.splits import Scenario
 from reqclass.storage import BUNDLED
 
@@ -106,8 +107,15 @@ def _recipe(method: str, model: str) -> Flat:
     """A few of its values depend on the model's name."""
     if method not in choices("method"):
         return {}
-    overrides = [f"method={method}", *[override("model.name", model)] * bool(model)]
-    return _flat({"method": compose_request("train", overrides).values["method"]})
+    config = _composed_for(method)
+    config.model.name = model
+    return _flat({"method": OmegaConf.to_container(config.method, resolve=True)})
+
+
+@cache
+def _composed_for(method: str) -> DictConfig:
+    """Once for all models, as it takes a fifth of a second."""
+    return composed("train", [f"method={method}"])
 
 
 def distinctions(variants: Sequence[Flat]) -> list[str]:

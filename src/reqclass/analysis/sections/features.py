@@ -30,7 +30,7 @@ from reqclass.analysis.statistics.mixed_model import (
 from reqclass.analysis.trajectories import Trajectory
 from reqclass.errors import UserError
 
-_MOST_WORDS = 60_000  # to parse and embed, which takes two cores about fifteen seconds
+_MOST_WORDS = 25_000  # to parse and embed, which takes two cores about ten seconds
 
 
 class _Scored(NamedTuple):

@@ -29,7 +29,7 @@ from reqclass.analysis.sections.within_dataset import search_gains
 from reqclass.analysis.statistics.curves import dynamics
 from reqclass.analysis.trajectories import Trajectory
 
-_MOST_FIGURES, _MOST_PANELS, _MOST_OTHERS, _MOST_PROMPTS = 12, 6, 9, 36
+_MOST_FIGURES, _MOST_PANELS, _MOST_OTHERS, _MOST_PROMPTS = 8, 6, 9, 36
 _EVENTS = {
     "accept": {"marker": "o", "color": look(2)["color"], "markersize": 6},
     "miss": {"marker": ".", "color": GREY},
