@@ -42,7 +42,8 @@ def extrapolate(sizes: Sequence[float], curves: Scores, to: Sequence[float]) -> 
     known, wanted = ((np.array(each) + _HEAD_START) ** -_EXPONENT for each in (sizes, to))
     largest = (1 - curves[:, -1]).clip(min=0) / known[-1]  # which would end at a score of 1
     fitted = (-np.polyfit(known, curves.T, 1)[0]).clip(0, largest)
-    return curves[:, -1:] + np.outer((fitted + _USUALLY_ABOVE_FLOOR * largest) / 2, known[-1] - wanted)
+    gains: Scores = np.outer((fitted + _USUALLY_ABOVE_FLOOR * largest) / 2, known[-1] - wanted)
+    return curves[:, -1:] + gains
 
 
 class Dynamics(NamedTuple):
