@@ -42,6 +42,7 @@ def trace_of(prompts):
             | {
                 "definitions": {"a": text, "b": "Anything else."},
                 "score": score,
+                "measure": "macro_f1",
                 "current": best,
                 "best": best,
             }

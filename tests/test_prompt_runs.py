@@ -31,8 +31,9 @@ def trace(job):
     return [json.loads(line) | {"seconds": 0} for line in job.folder.trace.read_text().splitlines()]
 
 
-def test_test_rows_are_read_at_the_end_once_for_each_of_the_two_prompts(job, server):
-    search = job("method.iterations=5")
+@pytest.mark.parametrize("method", ["bt_ape", "bt_race"])
+def test_test_rows_are_read_at_the_end_once_for_each_of_the_two_prompts(job, server, method):
+    search = job(f"method={method} method.iterations=5")
     run_job(search)
     tested = [search.dataset.by_id[row].text for row in search.splits[0].ids("test")]
     reads = [

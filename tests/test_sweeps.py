@@ -147,7 +147,8 @@ def test_an_impossible_sweep_is_refused_before_any_work(line, parameters, messag
 
 
 @pytest.mark.parametrize(
-    ("name", "runs"), [("patience", 19), ("paper_grid", 30), ("pe2_context", 28), ("finetune", 37)]
+    ("name", "runs"),
+    [("patience", 19), ("paper_grid", 30), ("pe2_context", 28), ("race", 19), ("finetune", 37)],
 )
 def test_the_bundled_sweeps_can_be_planned(name, runs, served, small_bert):
     script, line = ("train", f"model.name={small_bert}") if name == "finetune" else ("optimize", served)

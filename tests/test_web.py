@@ -196,6 +196,8 @@ def test_optimising(new_tab, site, server):
     page.get_by_role("textbox", name="Server address").fill(server.url)
     page.get_by_role("combobox", name="Model to prompt").fill("any")
     page.keyboard.press("Enter")
+    choose(page, "Optimiser", "bt_race")
+    expect(page.get_by_role("spinbutton", name="Patience")).to_have_value("5")
     for label, value in {"Pool %": 20, "Votes": 1, "Iterations": 6}.items():
         page.get_by_role("spinbutton", name=label).fill(str(value))
     press(page, "Check the data and settings")
@@ -250,7 +252,7 @@ def test_optimising(new_tab, site, server):
         (run.data.params["method"], run.data.params.get("method.iterations"), run.info.status) for run in runs
     }
     baselines = {(name, None, "FINISHED") for name in ("zero_shot", "few_shot", "cot", "cot_few_shot")}
-    assert found == baselines | {("bt_ape", "2", "FINISHED"), ("bt_ape", "6", "FINISHED")}
+    assert found == baselines | {("bt_race", "2", "FINISHED"), ("bt_race", "6", "FINISHED")}
 
 
 def test_the_server_answers_its_own_page_alone(site):

@@ -54,6 +54,7 @@ class Step:
     parent: int | None
     definitions: Mapping[str, str]
     score: float | None
+    measure: str
     event: str
     reason: str | None
     current: int

@@ -26,7 +26,8 @@ class SearchView:
     def __call__(self, line: Mapping[str, Any]) -> None:
         if line["event"] == "initial":
             self._definitions = {None: dict.fromkeys(line["definitions"], "")}
-            say(f"Search for {line['target']}, fold {line['fold']}: iteration, validation score, event")
+            columns = f"iteration, validation {line['measure']}, event"
+            say(f"Search for {line['target']}, fold {line['fold']}: {columns}")
         self._definitions[line["iteration"]] = line["definitions"]
         score = "-" if line["score"] is None else f"{line['score']:.3f}"
         say(f"{line['iteration']:>3}  {score:>5}  {event_of(line)}")

@@ -50,7 +50,11 @@ class FoldGroup:
         return seconds, add_bills(self.test_bill(), *(self._method.fit_bill(rows) for rows in fits if rows))
 
     def test_bill(self) -> Bill:
-        return add_bills(*(self._method.predict_bill(self._test_texts(split)) for _, split in self.folds))
+        """All that follows the fit on outside rows."""
+        bills = [self._method.predict_bill(self._test_texts(split)) for _, split in self.folds]
+        if self.job.continues:
+            bills += [self._method.continue_bill(self._own_examples(split)) for _, split in self.folds]
+        return add_bills(*bills)
 
     def run(self, ledger: Ledger) -> Iterator[tuple[int, FitResult]]:
         """Yield each fold's result as soon as it is safe on disk."""
@@ -72,9 +76,8 @@ class FoldGroup:
         if examples := self._own_examples(split):
             learn = fitted.continue_on if start else fitted.fit
             seed = self._seed("inner", fold) if "internal" in split.roles else self.outer_seed
-            with ledger.recording(
-                result, fold, self.target, self._fit_seconds(split), self.allowance
-            ) as observer:
+            allowance = float("inf") if start else self.allowance
+            with ledger.recording(result, fold, self.target, self._fit_seconds(split), allowance) as observer:
                 fitted = learn(examples, seed, observer)
         texts = self._test_texts(split)
         with ledger.recording(result, fold, self.target, self._predict_seconds(split)) as observer:

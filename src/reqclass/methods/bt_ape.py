@@ -28,15 +28,13 @@ class Backtracking(Strategy):
     def feedback(
         self, state: State, pool: Sequence[Row], classify: Classify, generator: random.Random
     ) -> Feedback:
-        shuffled, most = generator.sample(pool, len(pool)), self._settings.feedback_classes
-        classes = list(dict.fromkeys(gold for _, gold in shuffled))
+        shuffled = generator.sample(pool, len(pool))
         if self._is_first:
             self._is_first = False
-            by_class = ([row for row in shuffled if row[1] == at] for at in sorted(classes[:most]))
+            classes = list(dict.fromkeys(gold for _, gold in shuffled))[: self._settings.feedback_classes]
+            by_class = ([row for row in shuffled if row[1] == at] for at in sorted(classes))
             return Feedback(classify([row for rows in by_class for row in rows[:2]]))
-        outcomes = classify(shuffled)
-        confused = Counter(at for each in outcomes if not each.is_right for at in (each.gold, each.predicted))
-        return Feedback(_balanced(outcomes, sorted(sorted(classes, key=lambda at: -confused[at])[:most])))
+        return Feedback(self._batch(classify(shuffled)))
 
     def accepted(self) -> None:
         self._misses, self._pointer = 0, self._pointer + 1
@@ -53,10 +51,16 @@ class Backtracking(Strategy):
             self._abandoned = {state.current}
         return next((each for each in state.ranking if each not in self._abandoned), state.current)
 
+    def _batch(self, outcomes: Sequence[Outcome]) -> list[Outcome]:
+        """About the most confused classes. Earlier outcomes are preferred."""
+        confused = Counter(at for each in outcomes if not each.is_right for at in (each.gold, each.predicted))
+        classes = sorted(dict.fromkeys(each.gold for each in outcomes), key=lambda at: -confused[at])
+        return _balanced(outcomes, sorted(classes[: self._settings.feedback_classes]))
 
-def _balanced(shuffled: Sequence[Outcome], classes: Sequence[int]) -> list[Outcome]:
+
+def _balanced(outcomes: Sequence[Outcome], classes: Sequence[int]) -> list[Outcome]:
     """One right and one wrong row of each class. An empty cell is filled from its class, then from any."""
-    left, batch = list(shuffled), []
+    left, batch = list(outcomes), []
     empty = [(at, right) for at in classes for right in (True, False)]
     for strictness in (2, 1, 0):
         for cell in list(empty):

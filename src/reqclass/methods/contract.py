@@ -138,7 +138,10 @@ class Method(ABC, Generic[S]):
         return set()
 
     def fit_bill(self, examples: Sequence[Example]) -> Bill:
-        """About the most that fitting would ask of language models. Continuing asks nothing."""
+        """About the most that fitting would ask of language models."""
+        return {}
+
+    def continue_bill(self, examples: Sequence[Example]) -> Bill:
         return {}
 
     def predict_bill(self, texts: Sequence[str]) -> Bill:

@@ -19,6 +19,7 @@ class Step:
     parent: int | None
     definitions: Mapping[str, str]
     score: float | None  # None if it was rejected unscored
+    measure: str  # what the score is: the objective, or auc
     event: Event  # a backtrack is the miss that uses up the patience
     reason: str | None  # why it was rejected
     current: int  # after the event

@@ -18,12 +18,14 @@ from reqclass.methods.prompts.classifier import PromptClassifier
 from reqclass.methods.prompts.examples import Examples, Row, drawn
 from reqclass.methods.prompts.files import read_definitions, read_templates, shown_names
 from reqclass.methods.prompts.prompt import Prompt, Style, class_labels
+from reqclass.methods.prompts.threshold import Threshold
 from reqclass.models.llm.backend import MOST_ONE_TOKEN_LABELS
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Bill, overall
 from reqclass.storage import read_json, write_json
 
 PROMPT_FILE = "prompt.json"
+_SECONDS_PER_EXAMPLE = 1e-5
 
 
 class PromptSettings(Settings):
@@ -136,7 +138,12 @@ class Prompting(Method[P]):
             stored.style, names, labels, stored.definitions, steps=stored.steps, reasoned=reasoned
         )
         examples = Examples(stored.outside, stored.internal, stored.shots, stored.nearest)
-        loaded = PromptClassifier(self._model, prompt, examples, saved["max_tokens"], self.settings.votes)
+        threshold = saved["threshold"] and Threshold(**saved["threshold"])
+        if threshold and len(threshold.offsets) != len(names):
+            raise ValueError("its threshold does not have an offset for each class")
+        loaded = PromptClassifier(
+            self._model, prompt, examples, saved["max_tokens"], self.settings.votes, threshold
+        )
         if loaded.exported()["messages"] != saved["messages"]:
             raise ValueError("its messages are not those that its parts give with this model and window")
         return self._with(loaded)
@@ -145,10 +152,10 @@ class Prompting(Method[P]):
         return {"classifier": self._typical(texts).forecast(texts)}
 
     def fit_seconds(self, examples: Sequence[Example]) -> float:
-        return self.continue_seconds(examples) + overall(self.fit_bill(examples)).seconds
+        return _SECONDS_PER_EXAMPLE * len(examples) + overall(self.fit_bill(examples)).seconds
 
     def continue_seconds(self, examples: Sequence[Example]) -> float:
-        return 1e-5 * len(examples)
+        return _SECONDS_PER_EXAMPLE * len(examples) + overall(self.continue_bill(examples)).seconds
 
     def predict_seconds(self, texts: Sequence[str]) -> float:
         return overall(self.predict_bill(texts)).seconds

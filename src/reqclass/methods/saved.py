@@ -27,9 +27,10 @@ _WEIGHTS_NOTE = (
 _PROMPT_NOTE = (
     "Each target's `prompt.json` holds the `messages` that were scored. To use them elsewhere, put a "
     "requirement, on one line, in place of the `placeholder`. The model answers with one of the `labels`, "
-    "which stand for the `classes` in order. With `examples=nearest` the messages are only a specimen, as "
-    "each text gets its own examples. Examples are rows of the data, and definitions may echo them, so keep "
-    "the folder as confidential as the data."
+    "which stand for the `classes` in order. If there is a `threshold`, take the class with the highest "
+    "`scale` times its label's log-probability plus its offset. With `examples=nearest` the messages are "
+    "only a specimen, as each text gets its own examples. Examples are rows of the data, and definitions "
+    "may echo them, so keep the folder as confidential as the data."
 )
 
 

@@ -27,7 +27,7 @@ from reqclass.methods.prompts.prompt import Prompt
 from reqclass.storage import atomically
 
 BASELINES = ("zero_shot", "few_shot", "cot", "cot_few_shot")
-SEARCH = "bt_ape"
+OPTIMISERS = ("bt_ape", "bt_race")
 STUDY_TASKS = (*(name for name, task in TASKS.items() if len(task.targets) == 1), "custom")
 
 
@@ -57,6 +57,7 @@ class PromptStudy:
     backend: str
     model: str  # a choice of `model`, or any other name
     proposer: str  # likewise; empty: the default
+    optimiser: str
     values: Mapping[str, Any]  # by key of optimize.py, for all runs
     search_values: Mapping[str, Any] = field(default_factory=dict)
 
@@ -88,12 +89,15 @@ class PromptStudy:
         ]
         overrides += ["dataset.path=later"] * (self.dataset == "file")
         values = dict(self.values)
-        if method == SEARCH:
+        if method == self.optimiser:
             values |= {
                 **self.search_values,
                 **({} if iterations is None else {"method.iterations": iterations}),
             }
-        for role, name in (("model", self.model), ("proposer", self.proposer if method == SEARCH else "")):
+        for role, name in (
+            ("model", self.model),
+            ("proposer", self.proposer if method == self.optimiser else ""),
+        ):
             if name in choices(role):
                 overrides.append(f"{role}={name}")
             elif name:
@@ -117,6 +121,10 @@ def class_counts(job: Job) -> dict[str, Counter[str]]:
     return counts
 
 
+def search_among(results: Mapping[str, Finished]) -> Finished | None:
+    return next((run for run in results.values() if run.job.searches), None)
+
+
 def export(results: Mapping[str, Finished]) -> bytes:
     """A ZIP archive: the scores, and of a search its classifier, best definitions and trace."""
     out = io.BytesIO()
@@ -137,7 +145,7 @@ def export(results: Mapping[str, Finished]) -> bytes:
             rows,
         )
         archive.write(Path(folder) / "results.csv", "results.csv")
-        if search := results.get(SEARCH):
+        if search := search_among(results):
             files, trace = search.job.folder, search.trace()
             for path in (files.config, files.trace, *files.classifier.rglob("*")):
                 archive.write(path, path.relative_to(files.path))

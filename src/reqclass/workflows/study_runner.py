@@ -13,7 +13,7 @@ from reqclass.experiment.estimate import estimate
 from reqclass.experiment.job import Job
 from reqclass.experiment.runner import run_job
 from reqclass.models.resident import MODELS_IN_USE
-from reqclass.workflows.prompt_study import BASELINES, SEARCH, Finished, PromptStudy
+from reqclass.workflows.prompt_study import BASELINES, Finished, PromptStudy
 
 _running: set[Path] = set()  # run folders. A held search keeps its lock, for which another would wait forever
 
@@ -58,7 +58,7 @@ class StudyRunner:
             self._hold_after = math.inf if automatic else len(self.steps)
             self.is_held = False
             self._changed.notify_all()
-        if self.activity != SEARCH:
+        if self.activity != self.study.optimiser:
             self._start(self._search)
 
     def stop(self) -> None:
@@ -99,16 +99,17 @@ class StudyRunner:
                 pass
 
     def _search(self) -> None:
-        self.results.pop(SEARCH, None)
+        method = self.study.optimiser
+        self.results.pop(method, None)
         try:
-            self._run(SEARCH, self.study.job(SEARCH))
+            self._run(method, self.study.job(method))
         except _Stopped:
             if self._is_abandoned or not self.steps:
                 raise
             # A shorter search makes the same steps, from the cache, and is a run that can be repeated.
             self._is_stopping, self._hold_after = False, math.inf
-            self._run(SEARCH, self.study.job(SEARCH, iterations=len(self.steps) - 1))
-        self.steps = self.results[SEARCH].trace()  # a run that was finished before reports none
+            self._run(method, self.study.job(method, iterations=len(self.steps) - 1))
+        self.steps = self.results[method].trace()  # a run that was finished before reports none
 
     def _run(self, method: str, job: Job) -> None:
         if job.folder.path in _running:

@@ -42,7 +42,7 @@ class _Scored(NamedTuple):
 
 
 def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator[Block]:
-    objectives = grouped(trajectories, lambda each: each.condition.settings.get("method.objective"))
+    objectives = grouped(trajectories, lambda each: each.steps[0].measure)
     objective, alike = max(objectives.items(), key=lambda each: len(each[1]))
     chosen = alike if all_searches else _sample(alike)
     prompts = _distinct_prompts(chosen)
@@ -70,7 +70,7 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
         "proposer chose these prompts, so the model shows what goes together, not what an edit would cause."
     )
     if len(alike) < len(trajectories):
-        yield Text(f"Searches with another objective are left out: {len(trajectories) - len(alike):,}.")
+        yield Text(f"Searches that rank by another score are left out: {len(trajectories) - len(alike):,}.")
     if len(chosen) < len(alike):
         yield Text(
             f"It rests on a random {len(chosen):,} of the {len(alike):,} searches. "

@@ -43,7 +43,7 @@ def search(conditions: Sequence[Condition], trajectories: Sequence[Trajectory]) 
     yield Text(
         "Validation scores, which steer the search and so overstate its gain. "
         "The marks are those of the first seed and "
-        "fold; others are faint lines. A mark on the axis is a proposal that was rejected unscored."
+        "fold; others are faint lines. A mark on the axis is a proposal that was not scored in full."
     )
     groups = grouped(trajectories, lambda each: (each.setting, each.condition.model))
     shown: list[Trajectory] = []
@@ -168,10 +168,10 @@ def _chart(searches: Mapping[Condition, Sequence[Trajectory]]) -> Drawing:
         own.set(
             title=label(condition.method + (f", {condition.size} labels" if condition.size else "")),
             xlabel="iteration",
+            ylabel=label(f"validation {first.steps[0].measure}"),
         )
         own.margins(y=0.12)  # room for the rejected
         own.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes[0].set_ylabel("validation score")
     lines = {event: Line2D([], [], linestyle="", **style) for event, style in _EVENTS.items()}
     add_legend(figure, lines | {"best so far": Line2D([], [], color=look(0)["color"])})
     return figure

@@ -7,10 +7,16 @@ import gradio as gr
 from reqclass.app.web.file_form import FileForm, Values
 from reqclass.errors import UserError
 from reqclass.experiment.config import choices, compose_request
-from reqclass.workflows.prompt_study import STUDY_TASKS, PromptStudy
+from reqclass.workflows.prompt_study import OPTIMISERS, STUDY_TASKS, PromptStudy
 from reqclass.workflows.references import datasets
 
 _OWN_FILE, _USUAL_PROPOSER = "your own file", "(default)"
+_OF_SEARCH = ("iterations", "patience")
+
+
+def _usual_numbers(optimiser: str) -> list[int]:
+    method = compose_request("optimize", [f"method={optimiser}"]).values["method"]
+    return [method[key] for key in _OF_SEARCH]
 
 
 class StudyForm:
@@ -39,17 +45,24 @@ class StudyForm:
             self._validation = gr.Number(
                 validation, label="Validation %", step=10, precision=0, min_width=100
             )
+            self._optimiser = gr.Dropdown(list(OPTIMISERS), value=usual["method"]["name"], label="Optimiser")
             self._seed = gr.Number(usual["seed"], label="Seed", precision=0, min_width=100)
             self._numbers = {
                 key: gr.Number(usual["method"][key], label=key.capitalize(), precision=0, min_width=100)
-                for key in ("votes", "iterations", "patience")
+                for key in ("votes", *_OF_SEARCH)
             }
         self.inputs: set[Any] = {
-            *(self._dataset, self._backend, self._address, self._model, self._proposer),
+            *(self._dataset, self._backend, self._address, self._model, self._proposer, self._optimiser),
             *(self._pool, self._validation, self._seed, *self._numbers.values(), *self._file.inputs),
         }
         self._dataset.input(
             lambda name: gr.Column(visible=name == _OWN_FILE), self._dataset, own, show_progress="hidden"
+        )
+        self._optimiser.input(
+            _usual_numbers,
+            self._optimiser,
+            [self._numbers[key] for key in _OF_SEARCH],
+            show_progress="hidden",
         )
 
     def study(self, values: Values) -> PromptStudy:
@@ -70,6 +83,7 @@ class StudyForm:
             values[self._backend],
             values[self._model].strip(),
             proposer.strip(),
+            values[self._optimiser],
             shared,
             numbers,
         )

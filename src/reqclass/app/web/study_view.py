@@ -9,7 +9,7 @@ from reqclass.app.results import row_notes, search_notes
 from reqclass.app.web.pages import render
 from reqclass.experiment.estimate import estimate
 from reqclass.methods.prompts.prompt import Prompt
-from reqclass.workflows.prompt_study import BASELINES, SEARCH, Finished, PromptStudy, class_counts
+from reqclass.workflows.prompt_study import BASELINES, Finished, PromptStudy, class_counts, search_among
 from reqclass.workflows.study_runner import StudyRunner
 
 _MARK = "\0"
@@ -20,7 +20,7 @@ _BASELINE_NOTE = (
 
 def setup_views(study: PromptStudy) -> tuple[str, str, str]:
     """The classes' counts, and what the baselines and the search will take."""
-    baselines, search = [study.job(method) for method in BASELINES], study.job(SEARCH)
+    baselines, search = [study.job(method) for method in BASELINES], study.job(study.optimiser)
     copy = study.values.get("dataset.path")
     notes = [f"So that the runs can be repeated, the file is kept as {copy}"] if copy else []
     return (
@@ -43,7 +43,7 @@ def baselines_view(runner: StudyRunner) -> str:
 
 
 def search_view(runner: StudyRunner) -> str:
-    is_finished = SEARCH in runner.results and not runner.is_busy
+    is_finished = runner.study.optimiser in runner.results and not runner.is_busy
     return render(
         "study_search",
         runner=runner,
@@ -55,14 +55,15 @@ def search_view(runner: StudyRunner) -> str:
 
 
 def results_view(runner: StudyRunner, key: str) -> str:
-    results = {name: runner.results[name] for name in (*BASELINES, SEARCH) if name in runner.results}
+    names = (*BASELINES, runner.study.optimiser)
+    results = {name: runner.results[name] for name in names if name in runner.results}
     return _scores(runner, results, list(_result_notes(results)), export=key)
 
 
 def _result_notes(results: Mapping[str, Finished]) -> Iterator[str]:
     for name, (job, metrics) in results.items():
         yield from (f"{name}: {note}" for note in (*search_notes(metrics), *row_notes(job, metrics)))
-    if search := results.get(SEARCH):
+    if search := search_among(results):
         yield (
             f"To use the best prompt: reqclass classify FILE --classifier {search.job.folder.classifier} "
             "--output OUT"

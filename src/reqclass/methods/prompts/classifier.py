@@ -14,6 +14,7 @@ from reqclass.methods.observer import UNOBSERVED, Observer, Stage
 from reqclass.methods.prompts.examples import Examples
 from reqclass.methods.prompts.parsing import parse_answer
 from reqclass.methods.prompts.prompt import Prompt, longest_that_fits, shorten
+from reqclass.methods.prompts.threshold import Threshold
 from reqclass.methods.prompts.voting import majority
 from reqclass.models.llm.backend import Chat, Sampling, asking
 from reqclass.models.llm.language_model import LanguageModel
@@ -32,9 +33,11 @@ class PromptClassifier:
     examples: Examples
     max_tokens: int | None  # of a generated answer; None: the labels are scored
     votes: int
+    threshold: Threshold | None = None
 
     def with_definitions(self, definitions: Sequence[str]) -> "PromptClassifier":
-        return replace(self, prompt=replace(self.prompt, definitions=tuple(definitions)))
+        """Without a threshold, which holds for one prompt only."""
+        return replace(self, prompt=replace(self.prompt, definitions=tuple(definitions)), threshold=None)
 
     def classify(self, texts: Sequence[str], observer: Observer = UNOBSERVED) -> Probabilities:
         """A row of zeros stands for an answer that names no class."""
@@ -53,7 +56,7 @@ class PromptClassifier:
         probabilities = np.zeros((len(texts), len(self.prompt.names)))
         if chats:
             probabilities[is_readable] = majority(ask, len(chats), votes)
-        return probabilities
+        return self.threshold.applied(probabilities) if self.threshold else probabilities
 
     def forecast(self, texts: Sequence[str]) -> Usage:
         if not texts:
@@ -77,6 +80,7 @@ class PromptClassifier:
             "labels": list(self.prompt.labels),
             "answer": "generate" if self.max_tokens else "score",
             "max_tokens": self.max_tokens,
+            "threshold": self.threshold and self.threshold.model_dump(mode="json"),
         }
 
     @property

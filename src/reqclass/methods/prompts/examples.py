@@ -19,9 +19,12 @@ Row = tuple[str, int]  # text and class
 
 def drawn(rows: Sequence[Row], seed: int) -> list[Row]:
     """A random order in which the classes take turns, with one copy of each text."""
-    generator, by_class = random.Random(seed), defaultdict(list)
-    distinct = list({text_key(text): (text, at) for text, at in rows}.values())
-    for row in generator.sample(distinct, len(distinct)):
+    return in_turns(list({text_key(text): (text, at) for text, at in rows}.values()), random.Random(seed))
+
+
+def in_turns(rows: Sequence[Row], generator: random.Random) -> list[Row]:
+    by_class = defaultdict(list)
+    for row in generator.sample(rows, len(rows)):
         by_class[row[1]].append(row)
     return [row for turn in itertools.zip_longest(*by_class.values()) for row in turn if row]
 

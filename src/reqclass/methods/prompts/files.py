@@ -42,7 +42,8 @@ def read_templates(kind: type[S], key: str, name: str, folder: str) -> S:
 
 def check_fields(templates: Settings, name: str, allowed: str, required: str = "") -> None:
     """For pydantic validators. Both lists are names with spaces between."""
-    template = Template(getattr(templates, name))
+    text = getattr(templates, name)
+    template = Template(text if isinstance(text, str) else " ".join(text))
     used = set(template.get_identifiers())
     if not template.is_valid():
         raise ValueError(f"in {name}, write $$ for a dollar sign")

@@ -14,7 +14,9 @@ from reqclass.methods.contract import Example
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.methods.prompting import Prompting, PromptSettings
 from reqclass.methods.prompts.classifier import PromptClassifier
+from reqclass.methods.prompts.examples import Row
 from reqclass.methods.prompts.files import read_definitions, read_templates
+from reqclass.methods.search.judge import Judge
 from reqclass.methods.search.loop import Search
 from reqclass.methods.search.proposer import Instructions, Proposer
 from reqclass.methods.search.strategy import Candidate, Feedback, Outcome, Strategy
@@ -49,12 +51,15 @@ class Optimiser(Prompting[O]):
     def strategy(self) -> Strategy:
         """A new one."""
 
+    def judge(self, initial: PromptClassifier, validation: Sequence[Row], seed: int) -> Judge:
+        return Judge(initial, validation, self.settings.objective)
+
     @property
     def needs_examples(self) -> bool:
         return True
 
     def file_contents(self) -> Any:
-        return [super().file_contents(), self._proposer.instructions.model_dump()]
+        return [super().file_contents(), self.proposer.instructions.model_dump()]
 
     def fit(self, examples: Sequence[Example], seed: int, observer: Observer = UNOBSERVED) -> Self:
         pool, validation = _divided(examples, seed)
@@ -64,16 +69,8 @@ class Optimiser(Prompting[O]):
         # A row that the prompt shows with its class says nothing about the definitions.
         shown = {text_key(text) for text, _ in initial.examples.for_text("")}
         unseen = [example for example in pool if text_key(example.text) not in shown] or pool
-        search = Search(
-            initial,
-            self._proposer,
-            self.strategy(),
-            self._rows(unseen),
-            self._rows(validation),
-            self.settings.objective,
-            seed,
-            self._exported,
-        )
+        judge = self.judge(initial, self._rows(validation), seed)
+        search = Search(judge, self.proposer, self.strategy(), self._rows(unseen), seed, self._exported)
         return self._with(search.run(self.settings.iterations, observer))
 
     def initial(self) -> Self:
@@ -91,30 +88,37 @@ class Optimiser(Prompting[O]):
             [Outcome(text, 0, 0 if at % 2 else None) for at, text in enumerate(pool[: strategy.rows])],
             [Candidate(0, longest.prompt.definitions, 0)] * strategy.history,
         )
-        self._proposer.check_fits(self.classifier.prompt, feedback)
+        self.proposer.check_fits(self.classifier.prompt, feedback)
         scoring = longest.forecast(validation) * (iterations + 1)
-        feeding = longest.forecast(pool) * iterations  # if the current prompt changes every time
-        likely = (scoring.seconds + feeding.seconds / _ITERATIONS_PER_POOL_PASS) * _LIKELY_SHARE_OF_LONGEST
+        feeding = longest.forecast(pool[: strategy.most_pool_rows]) * iterations  # each time a new prompt
+        likely = _LIKELY_SHARE_OF_LONGEST * (
+            scoring.seconds * (1 + iterations * strategy.likely_share_of_validation) / (iterations + 1)
+            + feeding.seconds / _ITERATIONS_PER_POOL_PASS
+        )
         return {
             "classifier": replace(scoring + feeding, seconds=likely),
-            "proposer": self._proposer.forecast(longest.prompt, feedback) * iterations,
+            "proposer": self.proposer.forecast(longest.prompt, feedback) * iterations,
         }
 
     def predict_bill(self, texts: Sequence[str]) -> Bill:
-        """With the initial prompt too, and with examples if the fit will be continued."""
+        """With the initial prompt too."""
         if not self.setup.proposer:  # a saved classifier is just its prompt
             return {"classifier": self.classifier.forecast(texts)}
+        return {"classifier": self._at_its_longest(texts).forecast(texts) * 2}
+
+    def _at_its_longest(self, texts: Sequence[str]) -> PromptClassifier:
+        """With examples if the fit will be continued."""
         typical = self._typical(texts)
         if self.setup.continues and self.settings.internal_shots > typical.examples.count:
-            typical = replace(typical, examples=replace(typical.examples, count=self.settings.internal_shots))
-        return {"classifier": typical.forecast(texts) * 2}
+            return replace(typical, examples=replace(typical.examples, count=self.settings.internal_shots))
+        return typical
 
     @property
     def _most_internal_shots(self) -> int:
         return self.settings.internal_shots
 
     @cached_property
-    def _proposer(self) -> Proposer:
+    def proposer(self) -> Proposer:
         settings, model = self.settings, self.setup.proposer
         assert model
         size = "small" if self._model.backend.is_small else "capable"
@@ -133,7 +137,7 @@ class Optimiser(Prompting[O]):
         """With definitions as long as the search allows."""
         words = itertools.cycle(" ".join(texts[:50]).split() or ["word"])
         filled = [
-            " ".join([text, *itertools.islice(words, max(0, self._proposer.max_words - len(text.split())))])
+            " ".join([text, *itertools.islice(words, max(0, self.proposer.max_words - len(text.split())))])
             for text in self.classifier.prompt.definitions
         ]
         return super()._typical(texts).with_definitions(filled)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from string import Template
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from reqclass.data.requirements import one_line
 from reqclass.errors import Settings, UserError
@@ -18,6 +18,7 @@ from reqclass.models.llm.usage import Meter, Usage
 
 _TOKENS_PER_WORD = 2
 _TOKENS_FOR_ANALYSIS = 600
+_WORDS_TO_ADD = 4  # an opening leaves room for at least these
 _ROW_CHARACTERS = range(40, 601)  # feedback rows are shortened within this range to fit the window
 
 
@@ -27,14 +28,16 @@ class Instructions(Settings):
     all_classes: str
     one_class: str
     start: str
+    openings: tuple[str, ...] = Field(("",), min_length=1)  # of the definition, after `start`; taken in turn
     row: str
 
     @model_validator(mode="after")
     def _has_its_fields(self) -> "Instructions":
-        shown = "prompt definitions right wrong history max_words"
+        shown = "prompt definitions right wrong history cues max_words"
         check_fields(self, "all_classes", shown)
         check_fields(self, "one_class", f"{shown} definition", "name")
         check_fields(self, "start", "name")
+        check_fields(self, "openings", "definition cue")
         check_fields(self, "row", "gold predicted", "requirement")
         return self
 
@@ -52,16 +55,19 @@ class Proposer:
         in_play = {at for each in feedback.outcomes for at in (each.gold, each.predicted) if at is not None}
         classes = sorted(in_play if len(in_play) > 1 else range(len(prompt.names)))
         at = classes[turn % len(classes)]
-        sampling = self._sampling(prompt, at, seed)
-        if not (chat := self._fitted_chat(prompt, feedback, at)):
+        opening = self._opening(prompt, feedback, at, turn // len(classes))
+        sampling = self._sampling(prompt, at, seed, opening)
+        if not (chat := self._fitted_chat(prompt, feedback, at, opening)):
             return Proposal(prompt.definitions, "over the proposer's window")
         (answer,) = self.model.generate([chat], sampling, meter=meter)
         if self.one_class:
-            text = one_line(answer.text)
-            if text.casefold().startswith(sampling.start.casefold()):
-                text = text[len(sampling.start) :].lstrip(" :")
-            sentence = first_sentence(text)
-            text = (sentence or text).strip('"')
+            text, start = one_line(answer.text), self._start(prompt, at)
+            if text.casefold().startswith(start.casefold()):
+                text = text[len(start) :].lstrip(" :")
+            # An opening may hold several sentences, and the new one may end with its last word.
+            kept = opening.rpartition(" ")[0] if text.startswith(opening) else ""
+            sentence = first_sentence(text[len(kept) :])
+            text = (kept + sentence if sentence else text).strip('"')
             definitions = (
                 *prompt.definitions[:at],
                 text[:1].upper() + text[1:],
@@ -85,18 +91,30 @@ class Proposer:
                 "Shorten the definitions, raise backend.window, or choose another proposer."
             )
 
-    def _sampling(self, prompt: Prompt, at: int, seed: int) -> Sampling:
+    def _start(self, prompt: Prompt, at: int) -> str:
+        return self.model.as_text(Template(self.instructions.start).substitute(name=prompt.names[at]))
+
+    def _opening(self, prompt: Prompt, feedback: Feedback, at: int, turn: int) -> str:
+        """The definition's first words. A small model ignores cues unless its answer has one already."""
+        old, openings = prompt.definitions[at].rstrip("."), self.instructions.openings
+        cues = [cue for cue in (feedback.cues[at] if feedback.cues else ()) if cue not in old.casefold()]
+        if not (cues and old):
+            return ""
+        opening = Template(openings[turn % len(openings)]).substitute(definition=old, cue=cues[0])
+        return self.model.as_text(opening) if len(opening.split()) <= self.max_words - _WORDS_TO_ADD else ""
+
+    def _sampling(self, prompt: Prompt, at: int, seed: int, opening: str = "") -> Sampling:
         """At temperature 0, the same parent and batch would give the same proposal again."""
         tokens = self.max_words * _TOKENS_PER_WORD
         if self.one_class:
-            start = Template(self.instructions.start).substitute(name=prompt.names[at])
-            return Sampling(tokens, self.temperature, seed, self.model.as_text(start), one_sentence=True)
+            start = f"{self._start(prompt, at)} {opening}".rstrip()
+            return Sampling(tokens, self.temperature, seed, start, one_sentence=True)
         tokens = min(tokens * len(prompt.names) + _TOKENS_FOR_ANALYSIS, self.model.backend.window // 2)
         return Sampling(tokens, self.temperature, seed)
 
-    def _fitted_chat(self, prompt: Prompt, feedback: Feedback, at: int) -> Chat | None:
+    def _fitted_chat(self, prompt: Prompt, feedback: Feedback, at: int, opening: str = "") -> Chat | None:
         """With shorter rows if the window needs it, and then with less history."""
-        backend, sampling = self.model.backend, self._sampling(prompt, at, 0)
+        backend, sampling = self.model.backend, self._sampling(prompt, at, 0, opening)
         room = backend.room(sampling.max_tokens + len(sampling.start.encode()))
         length = longest_that_fits(
             _ROW_CHARACTERS[-1], lambda n: backend.count_tokens(self._chat(prompt, feedback, at, n)) <= room
@@ -104,7 +122,7 @@ class Proposer:
         if length in _ROW_CHARACTERS:
             return self._chat(prompt, feedback, at, length)
         if feedback.history:
-            return self._fitted_chat(prompt, replace(feedback, history=feedback.history[:-1]), at)
+            return self._fitted_chat(prompt, replace(feedback, history=feedback.history[:-1]), at, opening)
         return None
 
     def _chat(self, prompt: Prompt, feedback: Feedback, at: int, row_characters: int) -> Chat:
@@ -129,6 +147,7 @@ class Proposer:
             else f"Score {each.score:.3f}:\n{listed(each.definitions)}"
             for each in feedback.history
         ]
+        cues = [", ".join(words) or "(none)" for words in feedback.cues or [()] * len(names)]
         template = self.instructions.one_class if self.one_class else self.instructions.all_classes
         return Template(template.strip()).substitute(
             prompt=prompt.text("[the requirement]"),
@@ -136,6 +155,7 @@ class Proposer:
             right="\n".join(row(each) for each in feedback.outcomes if each.is_right) or "(none)",
             wrong="\n".join(row(each) for each in feedback.outcomes if not each.is_right) or "(none)",
             history="\n".join(history),
+            cues=cues[at] if self.one_class else listed(cues),
             max_words=self.max_words,
             name=names[at],
             definition=prompt.definitions[at] or names[at],

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from reqclass.methods.prompts.examples import Row
+from reqclass.methods.prompts.threshold import Threshold
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Candidate:
     iteration: int
     definitions: tuple[str, ...]
     score: float
+    threshold: Threshold | None = None
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Outcome:
     text: str
     gold: int
     predicted: int | None
+    confidence: float = 1
 
     @property
     def is_right(self) -> bool:
@@ -32,6 +35,7 @@ class Outcome:
 class Feedback:
     outcomes: Sequence[Outcome]
     history: Sequence[Candidate] = ()
+    cues: Sequence[Sequence[str]] = ()  # typical words, by class
 
 
 @dataclass
@@ -53,9 +57,11 @@ Classify = Callable[[Sequence[Row]], list[Outcome]]  # with the current prompt
 class Strategy(ABC):
     """One for each search, as it may keep count."""
 
-    # The most that the proposer sees, for forecasts.
-    rows: int
-    history = 0  # earlier prompts
+    # For forecasts.
+    rows: int  # the most that the proposer sees
+    history = 0  # likewise, of earlier prompts
+    most_pool_rows: int | None = None  # that one prompt classifies
+    likely_share_of_validation = 1.0  # that a proposal classifies
 
     @abstractmethod
     def feedback(

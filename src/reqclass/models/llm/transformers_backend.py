@@ -110,7 +110,8 @@ class TransformersBackend(InProcessBackend):
         return outputs
 
     def _is_enough(self, tokens: Tokens, sampling: Sampling) -> bool:
-        return sampling.one_sentence and first_sentence(self.tokens.text(tokens)) is not None
+        before = sampling.start.rpartition(" ")[2]  # a full stop may follow it at once
+        return sampling.one_sentence and first_sentence(before + self.tokens.text(tokens)) is not None
 
     def _loaded(self) -> tuple[Any, PrefixScorer | T5Scorer]:
         loaded: tuple[Any, Any] = self._resident(self.hardware, self._load)
