@@ -27,7 +27,7 @@ LINES = (
     "reqclass evaluate classifier=saved/classifier dataset=file dataset.path=spec.csv",
     f"reqclass train {INNER} method=tfidf",
     f"reqclass train {INNER} method=probe model=minilm select=active",
-    f"reqclass train {INNER} method=head model=minilm",
+    f"reqclass train {INNER} method=head model=minilm method.epochs=3",
     "reqclass report outputs --output report",
     "reqclass classify spec.csv --task fr_nfr --fast --output labelled.xlsx",
     "reqclass advise spec.csv --fast",

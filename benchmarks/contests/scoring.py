@@ -11,6 +11,7 @@ SETTING = (
 )
 BATCH = {"cpu": 8, "mps": 32, "cuda": 64}
 VOTES, NEW_TOKENS, EVERY = 3, 5, 12  # of the paper's protocol, which gets only every so many rows
+EVERY_FOR_T5 = 5  # it shares no work between rows, so a part of them scales to all
 
 
 class Work:
@@ -26,6 +27,7 @@ class Work:
 
     def turns(self, classify, every=1):
         """The warm-up has another prompt, so that it leaves no shared start behind."""
+        every *= EVERY_FOR_T5 if self.backend.tokens.is_t5 else 1
         timed, rows = self.classifier, self.rows[every // 2 :: every]
         self.classifier = timed.with_definitions(["Another prompt."] * len(self.names))
         yield from classifying_turns(classify, [self.rows[:2]], 1)

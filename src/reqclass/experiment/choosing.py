@@ -67,10 +67,10 @@ def seconds_to_choose(job: Job) -> float:
     return fits + _SECONDS_PER_FOLD * len(job.splits) * len(job.dataset.task.targets)
 
 
-def _choosers(group: FoldGroup) -> list[Chooser]:
+def _choosers(group: FoldGroup) -> Sequence[Chooser]:
     """For all inner folds at once, so that only one target's fit is in memory at a time."""
     assert group.job.chooser
     method, rows = group.job.chooser(group.target), group.job.dataset.by_id
     if group.outside:
         method = method.fit(group.outside, group.outer_seed)
-    return [method.chooser([rows[row].text for row in split.candidates]) for _, split in group.folds]
+    return method.choosers([[rows[row].text for row in split.candidates] for _, split in group.folds])

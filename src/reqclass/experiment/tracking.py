@@ -1,5 +1,6 @@
 """Record a run in MLflow."""
 
+import math
 import os
 import re
 import time
@@ -21,6 +22,7 @@ from reqclass.models.llm.usage import ROLES
 
 LOCAL_STORE = "mlflow.db"
 _HASH_TAG = "reqclass.hash"
+_MOST_POINTS_OF_A_CURVE = 100  # storing a point takes longer than a step of a small model
 
 
 class Tracker:
@@ -54,13 +56,15 @@ class _MlflowTracker(Tracker):
             Metric(_key(curve, target, f"fold_{fold}"), loss, at, step)
             for curve, losses in result.curves.items()
             for step, loss in enumerate(losses)
+            if (len(losses) - 1 - step) % math.ceil(len(losses) / _MOST_POINTS_OF_A_CURVE) == 0
         ]
         points += [
             Metric(_key("validation_score", target, f"fold_{fold}"), line["score"], at, line["iteration"])
             for line in result.trace
             if line["score"] is not None
         ]
-        self._client.log_batch(self.run_id, points)
+        if points:
+            self._client.log_batch(self.run_id, points)
 
     def log_value(self, key: str, value: float, step: int = 0) -> None:
         self._client.log_metric(self.run_id, key, value, step=step)

@@ -129,6 +129,10 @@ class Method(ABC, Generic[S]):
         """Of a method that chooses rows to label, fitted or not."""
         raise NotImplementedError
 
+    def choosers(self, candidates: Sequence[Sequence[str]]) -> Sequence[Chooser]:
+        """One for each inner fold. They overlap, so a method may save work."""
+        return [self.chooser(texts) for texts in candidates]
+
     def file_contents(self) -> Any:
         """What the files that the settings name hold, as part of a run's identity."""
         return None

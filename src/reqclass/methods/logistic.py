@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 
 def fit_logistic(
@@ -15,7 +16,8 @@ def fit_logistic(
     coefficients, intercepts = np.zeros((n_classes, features.shape[1])), np.full(n_classes, -np.inf)
     intercepts[present] = 0
     if len(present) > 1:
-        solver = LogisticRegression(C=c, max_iter=1000).fit(features, classes, weights)
+        with threadpool_limits(1):  # NumPy's, SciPy's and OpenMP's threads would keep each other waiting
+            solver = LogisticRegression(C=c, max_iter=1000).fit(features, classes, weights)
         solved = present[-len(solver.coef_) :]  # of two classes, only the second has a row
         coefficients[solved], intercepts[solved] = solver.coef_, solver.intercept_
     return coefficients, intercepts

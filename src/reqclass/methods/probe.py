@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -58,7 +59,7 @@ class Probe(Method[ProbeSettings]):
         ]
         return np.vstack([np.zeros((0, len(self.setup.classes))), *blocks])
 
-    def chooser(self, texts: Sequence[str]) -> Chooser:
+    def chooser(self, texts: Sequence[str]) -> Belief:
         raw, layout = self._reading(texts)
         if hasattr(self, "_predictor"):
             head = self._learning_head
@@ -67,6 +68,13 @@ class Probe(Method[ProbeSettings]):
             )
         # With no label yet, the candidates supply the statistics.
         return Belief(self.setup.classes, self.settings, Space.of(raw, layout).place(raw))
+
+    def choosers(self, candidates: Sequence[Sequence[str]]) -> Sequence[Chooser]:
+        if not hasattr(self, "_predictor"):  # statistics from all would include each fold's test rows
+            return super().choosers(candidates)
+        number = {text: at for at, text in enumerate(dict.fromkeys(chain(*candidates)))}
+        whole = self.chooser(list(number))
+        return [whole.among(np.array([number[text] for text in texts], int)) for texts in candidates]
 
     def save(self, folder: Path) -> None:
         save_file(self._predictor.to_arrays(), folder / "probe.safetensors")

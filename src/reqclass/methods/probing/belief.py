@@ -1,7 +1,9 @@
 """Follow some texts as they are labelled, and choose those whose labels would teach the probe most."""
 
+import copy
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,9 +36,20 @@ class Belief(Chooser):
         if process:
             self._known = np.hstack([process.explained(block).astype(np.float32) for block in blocks])
         self._first_variances = kernel.variances(points) - _squares(self._known)
+        self._begin()
+
+    def among(self, rows: NDArray[np.int64]) -> Self:
+        """A new belief about some of the texts."""
+        part = copy.copy(self)
+        part._points, part._known = self._points[rows], self._known[:, rows]
+        part._first_scores, part._first_variances = self._first_scores[rows], self._first_variances[rows]
+        part._begin()
+        return part
+
+    def _begin(self) -> None:
         self._rows: list[int] = []  # expected or labelled
         self._labels: list[str] = []  # of the first of them
-        self._gains, self._factor = np.zeros((0, len(points))), np.zeros((0, 0))  # a row for each
+        self._gains, self._factor = np.zeros((0, len(self._points))), np.zeros((0, 0))  # a row for each
         self.scores = self._first_scores
 
     def probabilities(self) -> Matrix:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import cho_solve, cholesky, solve_triangular
+from scipy.linalg import cholesky, lapack, solve_triangular
 
 from reqclass.methods.probing.kernel import Kernel, Matrix, Scorer
 from reqclass.methods.probing.space import OWN, Points
@@ -73,7 +73,8 @@ class Process:
 
     def held_out_scores(self, groups: NDArray[np.int64]) -> Matrix:
         """Of a process without added rows: each row's mean, given the labels of the other groups alone."""
-        inverse = cho_solve((self.first, True), np.eye(len(groups)), check_finite=False)
+        lower, _ = lapack.dpotri(self.first, lower=True)
+        inverse = lower + np.tril(lower, -1).T
         weights = inverse @ self._surprises
         errors: Matrix = weights / inverse.diagonal()[:, None]
         numbers, sizes = np.unique(groups, return_counts=True)
