@@ -32,6 +32,7 @@ CONTESTS = {
     "classifying": classifying.CONTEST,
     "start_up": start_up.CONTEST,
 }
+ON_REQUEST = {"scoring_t5"}  # to keep the rest within half an hour
 
 
 def play(contest, side, stage, pipe):
@@ -132,7 +133,7 @@ def main(arguments):
     with tempfile.TemporaryDirectory() as folder:
         stage = Stage(Path(folder), settings)
         print(stage.hardware_line())
-        for name in names or CONTESTS:
+        for name in names or [each for each in CONTESTS if each not in ON_REQUEST]:
             hold(name, stage)
 
 

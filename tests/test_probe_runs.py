@@ -51,6 +51,21 @@ def internal_rows(job):
     return list(by_fold.values())
 
 
+@pytest.mark.parametrize("is_fitted", [True, False])
+def test_choosers_that_share_work_equal_separate_ones(plan, probe, load, is_fitted):
+    method, rows = plan(probe).method("fr_nfr"), load().rows[::20]
+    if is_fitted:
+        method = method.fit([Example(row.text, row.labels["fr_nfr"], project="p") for row in rows[12:]], 0)
+    texts = [row.text for row in rows[:12]]
+    candidates = [texts[:8], [*texts[:3:-1], texts[5]]]
+    for own, shared in zip(candidates, method.choosers(candidates), strict=True):
+        alone = method.chooser(own)
+        for chooser in (alone, shared):
+            chooser.expect(2)
+            chooser.learn("functional")
+        np.testing.assert_allclose(shared.usefulness(), alone.usefulness(), atol=1e-5)
+
+
 def test_a_label_is_seen_only_once_its_batch_is_chosen():
     events = []
 

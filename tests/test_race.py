@@ -128,7 +128,8 @@ def test_a_projects_own_rows_move_the_threshold():
 def test_a_whole_run_stays_within_its_forecast(plan, served, server, store, scenario):
     job = plan(f"{served} method=bt_race method.iterations=4 scenario={scenario}", "optimize")
     expected = overall(estimate([job]).bill)
-    assert len(server.requests) < run_job(job)["cost"]["calls"] + 1 <= expected.calls + 1
+    calls = run_job(job)["cost"]["calls"]
+    assert 0 < len(server.requests) <= calls <= expected.calls
     assert json.loads(next(job.folder.best_prompts.iterdir()).read_text())["threshold"]["scale"] > 0
 
 
