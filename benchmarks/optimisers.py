@@ -2,8 +2,9 @@
 
     python benchmarks/optimisers.py [FIGURE.svg] [KEY=VALUE ...]
 
-BT-APE makes ten proposals. gepa gets as many tokens as that took, and bt_race half as many. The settings are
-those of optimize.py, for models and back ends. Answers are cached, so the same command resumes.
+BT-APE makes ten proposals, and gepa gets half the tokens that those took. bt_race runs twice: on half of
+BT-APE's tokens, and on half of gepa's. The settings are those of optimize.py, for models and back ends.
+Answers are cached, so the same command resumes.
 """
 
 import statistics
@@ -22,6 +23,7 @@ from searches.cell import Cell, Spending  # noqa: E402
 from reqclass.analysis.document.drawing import add_legend, drawn, look, panels  # noqa: E402
 
 DATASETS, SEEDS, ITERATIONS = ("secreq", "promise_nfr"), (0, 1, 2), 10
+RACES = ("bt_race", "bt_race, short")
 USUAL = ["proposer=smollm2_360m"]  # the default proposer would double the time
 
 
@@ -35,16 +37,17 @@ def compare(cell):
     """Each optimiser with and without a threshold, so that its share of the gain shows."""
     ape, gepa, threshold = Spending(), Spending(), Spending()
     found = {"bt_ape": (ape, cell.search("bt_ape", ITERATIONS, ape))}
-    found["gepa"] = gepa, with_gepa.search(cell, ape.tokens, gepa)
-    race = Spending(limit=min(ape.tokens, gepa.tokens) // 2)
-    plain, fitted = cell.scores(cell.search("bt_race", 1000, race))
+    found["gepa"] = gepa, with_gepa.search(cell, ape.tokens // 2, gepa)
     initial, moved = cell.scores(cell.search("bt_race", 0, threshold))
     results = {
         "initial prompt": Result(0, 0, initial),
         "threshold alone": Result(threshold.tokens, 0, moved),
-        "bt_race": Result(race.tokens, race.proposals, fitted),
-        "bt_race, no threshold": Result(race.tokens, race.proposals, plain),
     }
+    for name, rival in zip(RACES, (ape, gepa), strict=True):
+        race = Spending(limit=rival.tokens // 2)
+        plain, fitted = cell.scores(cell.search("bt_race", 1000, race))
+        results[name] = Result(race.tokens, race.proposals, fitted)
+        results[f"{name}, no threshold"] = Result(race.tokens, race.proposals, plain)
     for name, (spent, classifier) in found.items():
         for ending, score in zip(("", " + threshold"), cell.scores(classifier), strict=True):
             results[name + ending] = Result(spent.tokens, spent.proposals, score)
@@ -53,17 +56,18 @@ def compare(cell):
 
 def show(cells):
     for dataset in DATASETS:
-        print(f"\n{dataset:24} {'tokens':>8} {'proposals':>9} {'macro-F1':>9}  by seed")
+        print(f"\n{dataset:30} {'tokens':>8} {'proposals':>9} {'macro-F1':>9}  by seed")
         for name in cells[dataset, SEEDS[0]]:
             own = [cells[dataset, seed][name] for seed in SEEDS]
             tokens, proposals, score = map(statistics.fmean, zip(*own, strict=True))
             by_seed = " ".join(f"{each.macro_f1:.3f}" for each in own)
-            print(f"{name:24} {tokens:8,.0f} {proposals:9.1f} {score:9.3f}  {by_seed}")
-    print(f"\nbt_race's lead over all {len(cells)} cells, with a paired 95% interval")
-    for name in ("bt_ape", "gepa", "threshold alone", "bt_ape + threshold", "gepa + threshold"):
-        ours, theirs = ([cell[side].macro_f1 for cell in cells.values()] for side in ("bt_race", name))
-        low, high = ttest_rel(ours, theirs).confidence_interval()
-        print(f"{name:24} {(low + high) / 2:+.3f} ({low:+.3f} to {high:+.3f})")
+            print(f"{name:30} {tokens:8,.0f} {proposals:9.1f} {score:9.3f}  {by_seed}")
+    for race in RACES:
+        print(f"\nThe lead of {race} over all {len(cells)} cells, with a paired 95% interval")
+        for name in ("bt_ape", "gepa", "initial prompt", "threshold alone"):
+            ours, theirs = ([cell[side].macro_f1 for cell in cells.values()] for side in (race, name))
+            low, high = ttest_rel(ours, theirs).confidence_interval()
+            print(f"{name:30} {(low + high) / 2:+.3f} ({low:+.3f} to {high:+.3f})")
 
 
 @drawn
@@ -71,7 +75,7 @@ def chart(cells):
     figure, axes = panels(len(DATASETS), 4.4, 3.2, sharex=True, sharey=True)
     lines = {}
     for own, dataset in zip(axes, DATASETS, strict=True):
-        for at, name in enumerate(("bt_race", "bt_ape", "gepa", "threshold alone", "initial prompt")):
+        for at, name in enumerate((*RACES, "bt_ape", "gepa", "threshold alone", "initial prompt")):
             results = [cells[dataset, seed][name] for seed in SEEDS]
             points = [each.tokens / 1000 for each in results], [each.macro_f1 for each in results]
             own.plot(*points, linestyle="", alpha=0.4, **look(at))

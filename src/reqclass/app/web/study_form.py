@@ -58,7 +58,7 @@ class StudyForm:
         self._dataset.input(
             lambda name: gr.Column(visible=name == _OWN_FILE), self._dataset, own, show_progress="hidden"
         )
-        self._optimiser.input(
+        self._optimiser.change(  # `input` also fires when the field merely loses the focus
             _usual_numbers,
             self._optimiser,
             [self._numbers[key] for key in _OF_SEARCH],
