@@ -245,6 +245,7 @@ def test_optimising(new_tab, site, server):
         assert {"results.csv", "definitions.yaml", "trace.jsonl", "classifier/target-0/prompt.json"} <= {
             *archive.namelist()
         }
+        assert archive.read("definitions.yaml").startswith(b"# Without the threshold")
         assert archive.read("trace.jsonl").count(b"\n") == 7
     store = MlflowClient(f"sqlite:///{site.folder / 'mlflow.db'}")
     runs = store.search_runs([store.get_experiment_by_name("reqclass").experiment_id])

@@ -28,6 +28,9 @@ from reqclass.storage import atomically
 
 BASELINES = ("zero_shot", "few_shot", "cot", "cot_few_shot")
 OPTIMISERS = ("bt_ape", "bt_race")
+_NEEDS_THRESHOLD = (
+    b"# Without the threshold in the classifier folder, these can do worse than the first ones.\n"
+)
 STUDY_TASKS = (*(name for name, task in TASKS.items() if len(task.targets) == 1), "custom")
 
 
@@ -149,7 +152,9 @@ def export(results: Mapping[str, Finished]) -> bytes:
             files, trace = search.job.folder, search.trace()
             for path in (files.config, files.trace, *files.classifier.rglob("*")):
                 archive.write(path, path.relative_to(files.path))
-            archive.writestr("definitions.yaml", _as_yaml(trace[trace[-1]["best"]]["definitions"]))
+            best = trace[trace[-1]["best"]]
+            caveat = _NEEDS_THRESHOLD * (best["measure"] == "auc")
+            archive.writestr("definitions.yaml", caveat + _as_yaml(best["definitions"]))
     return out.getvalue()
 
 

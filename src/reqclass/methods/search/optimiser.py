@@ -84,6 +84,7 @@ class Optimiser(Prompting[O]):
             self.settings.iterations,
             self.strategy(),
         )
+        pool.sort(key=len, reverse=True)  # any of its rows may be read or shown
         feedback = Feedback(
             [Outcome(text, 0, 0 if at % 2 else None) for at, text in enumerate(pool[: strategy.rows])],
             [Candidate(0, longest.prompt.definitions, 0)] * strategy.history,
