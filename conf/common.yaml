@@ -34,8 +34,8 @@ backend:
 hydra:
   # Run folders are named by their configuration, so Hydra makes none of its own.
   run: {dir: .}
-  sweep: {dir: "${sweep_folder:${output_dir}}", subdir: .}
+  sweep: {subdir: .}
   output_subdir: null
   job: {chdir: false}
   callbacks:
-    check_grid: {_target_: reqclass.app.scripts.CheckGrid}
+    run_grid: {_target_: reqclass.app.scripts.RunGrid}

@@ -41,6 +41,8 @@ def own_folder(tmp_path, monkeypatch):
         "REQCLASS_DATA",
         "REQCLASS_CACHE_GB",
         "REQCLASS_DEBUG",
+        "REQCLASS_CONFIG",
+        "REQCLASS_SWEEP_STORE",
         "OPENAI_API_KEY",
     ):
         monkeypatch.delenv(name, raising=False)

@@ -10,7 +10,7 @@ from xml.sax.saxutils import escape
 import docx
 import openpyxl
 
-from reqclass.storage import BUNDLED
+from reqclass.library import BUNDLED
 
 HEADER = ["ID", "Requirement", "Priority"]
 ROWS = [

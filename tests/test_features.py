@@ -85,7 +85,13 @@ def test_a_text_is_read_once_for_each_question_and_again_if_its_record_is_damage
     assert b"Passwords" not in feature_cache().path.read_bytes()
 
     other = replace(source(small_bert), question="Is it fast?")
-    (key,) = other.missing_seconds(TEXTS[:1])
-    feature_cache().write({key: b"cut"})
     assert not np.allclose(other.vectors(TEXTS[:1])["text"], first[:1])
     assert len(read) == 4
+
+    path = feature_cache().path
+    flipped = path.read_bytes().replace(first[0, 7:8].tobytes(), bytes(4))
+    for damaged, lost in ((flipped, 1), (flipped[:5000], 3), (b"no database" * 99, 3)):
+        path.write_bytes(damaged)
+        read.clear()
+        np.testing.assert_allclose(source(small_bert).vectors(TEXTS)["text"], first[:3], atol=1e-5)
+        assert len(read) == lost

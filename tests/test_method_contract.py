@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from reqclass.experiment.config import compose_request
+from reqclass.library import BUNDLED
 from reqclass.methods.contract import Example, Setup, build_method, method_type
 from reqclass.methods.observer import Observer
 from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.transformers_backend import TransformersBackend
-from reqclass.storage import BUNDLED
 
 METHODS = sorted(path.stem for path in (BUNDLED / "conf/method").glob("*.yaml"))
 CLASSES = ("unseen", "speed", "login", "colour")

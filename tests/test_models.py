@@ -11,7 +11,7 @@ from reqclass.errors import UserError
 from reqclass.models import bert
 from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.encoder import Encoder
-from reqclass.models.hardware import Hardware, choose_hardware, explaining_lack_of_memory
+from reqclass.models.hardware import Hardware, choose_hardware
 from reqclass.models.packing import Pack
 from reqclass.models.pretrained import Tokenizer
 
@@ -153,8 +153,3 @@ def test_a_model_with_parts_missing_is_refused(small_bert, tmp_path):
     AutoConfig.from_pretrained(small_bert, num_hidden_layers=3).save_pretrained(tmp_path)
     with pytest.raises(UserError, match="weights are missing"):
         Encoder(tmp_path, "pooled", Hardware())
-
-
-def test_running_out_of_memory_is_explained():
-    with pytest.raises(UserError, match="Out of memory"), explaining_lack_of_memory():
-        torch.empty(2**50)

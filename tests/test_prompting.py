@@ -11,13 +11,13 @@ from scripted import TOPICS, ScriptedBackend, rows
 from reqclass.data.tasks import SUBCLASSES, TASKS
 from reqclass.errors import UserError
 from reqclass.experiment.config import compose_request
+from reqclass.library import BUNDLED
 from reqclass.methods.contract import Example, Setup, build_method
 from reqclass.methods.observer import Observer
 from reqclass.methods.prompts.files import read_definitions
 from reqclass.methods.prompts.parsing import parse_answer
 from reqclass.methods.prompts.voting import majority
 from reqclass.models.llm.language_model import LanguageModel
-from reqclass.storage import BUNDLED
 
 BINARY = ("functional", "non-functional")
 STYLES = [path.stem for path in (BUNDLED / "data/prompts/styles").glob("*.yaml")]

@@ -16,7 +16,7 @@ from samples import (
 
 import reqclass
 from reqclass.data.tasks import TASKS
-from reqclass.storage import BUNDLED
+from reqclass.library import BUNDLED
 
 pytestmark = pytest.mark.usefixtures("shared_features")
 

@@ -17,16 +17,16 @@ from reqclass.models.hardware import Hardware
 from reqclass.models.llm import openai_backend
 from reqclass.models.llm.answer_cache import AnswerCache
 from reqclass.models.llm.backend import Sampling, asking
-from reqclass.models.llm.choice import BackendSettings, choose_backend
+from reqclass.models.llm.choice import choose_backend
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Meter
 
 CHATS = [asking(f"knows 2. alpha row {number}") for number in range(4)]
 
 
-def model(url, name="any", **changes):
+def model(url, name="any", revision=None, **changes):
     settings = compose_request("train", []).values["backend"] | {"base_url": url} | changes
-    backend = choose_backend(name, None, BackendSettings(**settings), Hardware()).backend
+    backend = choose_backend(name, revision, settings, Hardware()).backend
     return LanguageModel(backend, cache=AnswerCache.shared())
 
 
@@ -140,7 +140,8 @@ def test_the_cache_tells_endpoints_models_settings_and_samples_apart(server):
         model(server.url, "other").generate(CHATS[:1], Sampling(9))
         model(server.url).generate(CHATS[:1], Sampling(8))
         model(server.url).generate(CHATS[:1], Sampling(9), sample=1)
-        assert len(server.requests) == 5
+        model(server.url, revision="2").generate(CHATS[:1], Sampling(9))
+        assert len(server.requests) == 6
 
 
 def test_text_goes_to_no_other_address(server, monkeypatch):
@@ -154,10 +155,7 @@ def test_text_goes_to_no_other_address(server, monkeypatch):
             model(server.url).score(CHATS[:1], ["1", "2"])
         with pytest.raises(UserError, match=r"needs backend\.base_url"):
             choose_backend(
-                "any",
-                None,
-                BackendSettings(**compose_request("train", ["backend=openai"]).values["backend"]),
-                Hardware(),
+                "any", None, compose_request("train", ["backend=openai"]).values["backend"], Hardware()
             )
         elsewhere.shutdown()
     assert not elsewhere.requests

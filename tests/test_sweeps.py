@@ -166,9 +166,7 @@ def test_a_file_of_several_grids(command):
         yaml.safe_dump({"defaults": {"method": "tfidf", "task": "security"}, "grids": grids})
     )
     typed = ["sweep=own.yaml", "output_dir=study", "method=tfidf", "method.c=3", "scenario.inner_folds=3"]
-    study = SweepStudy("train", [request := compose_request("train", typed)])
-    study.run(request)
-    study.close()
+    SweepStudy("train", [compose_request("train", typed)]).complete()
     command("report study -o report")
     found = read_table(Path("report/tables/scores.csv"))
     assert [

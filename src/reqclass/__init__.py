@@ -16,6 +16,7 @@ __all__ = ["Classifier", "Requirements", "UserError", "classify", "fit", "load",
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 os.environ["VLLM_NO_USAGE_STATS"] = "1"
 os.environ.setdefault("USE_HUB_KERNELS", "0")  # or transformers fetches and runs compiled code from the hub
 

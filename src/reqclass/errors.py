@@ -1,6 +1,8 @@
-"""The error that users see as one line."""
+"""The errors that users see as one line."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -11,7 +13,32 @@ class UserError(Exception):
 
 
 class OutageError(UserError):
-    """A service has failed, so any other work would fail too."""
+    """A service or the disk has failed, so any other work would fail too."""
+
+
+@contextmanager
+def explaining_shortage() -> Iterator[None]:
+    """Of memory or disk space. Libraries wrap these errors in their own, and keep only the words."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:
+        if full := re.search(
+            "No space left on device|Disk quota exceeded|database or disk is full", str(error)
+        ):
+            where = f" for {error.filename}" if isinstance(error, OSError) and error.filename else ""
+            raise OutageError(
+                f"The disk is full{where} ({full[0]}). Make room, as with `reqclass cache clear`. "
+                "Finished work is kept; the same command resumes."
+            ) from error
+        if isinstance(error, MemoryError) or re.search(
+            "out of memory|[Cc]an.{2,3} allocate memory", str(error)
+        ):
+            raise UserError(
+                "Out of memory. Choose a smaller model; to fine-tune, lower method.batch_size or max_length."
+            ) from error
+        raise
 
 
 class Settings(BaseModel):

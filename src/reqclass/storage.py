@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 import platformdirs
-
-from reqclass.errors import UserError
-
-_PACKAGE = Path(__file__).parent
-# A wheel carries conf/, data/ and sweeps/ inside the package; a checkout reads the live ones.
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+from filelock import FileLock
 
 
 def cache_folder(part: str) -> Path:
     """A part of the cache. Only its owner may read it, since fits are made from confidential text."""
     return _private(os.environ.get("REQCLASS_CACHE") or platformdirs.user_cache_dir("reqclass"), part)
+
+
+def cache_lock(key: str) -> FileLock:
+    """For work that parallel jobs share: the first does it, and the others then find it in the cache."""
+    return FileLock(cache_folder("locks") / key)
 
 
 def data_folder(part: str) -> Path:
@@ -34,17 +34,6 @@ def _private(root: str, part: str) -> Path:
     return folder
 
 
-def bundled_or_own(key: str, name: str, folder: str) -> Path:
-    """The YAML file that a setting names: one in a bundled folder, or else a path."""
-    bundled = {path.stem: path for path in sorted((BUNDLED / folder).glob("*.yaml"))}
-    path = bundled.get(name) or Path(name).expanduser()
-    if not path.is_file():
-        raise UserError(f"{key}={name} is no file, and not one of: {', '.join(bundled)}.")
-    if path.stat().st_size > 1e6:
-        raise UserError(f"{key}={name} is over the limit of 1 MB.")
-    return path
-
-
 def digest(value: Any) -> str:
     """A hash of JSON-like data that is the same in every process."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
@@ -53,7 +42,7 @@ def digest(value: Any) -> str:
 def hash_files(folder: Path, patterns: Iterable[str]) -> str:
     """A hash of the names and contents of the matching files."""
     hashes = {}
-    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+    for path in (path for pattern in patterns for path in folder.glob(pattern) if path.is_file()):
         with path.open("rb") as file:
             hashes[path.relative_to(folder).as_posix()] = hashlib.file_digest(file, "sha256").hexdigest()
     return digest(hashes)
@@ -74,15 +63,25 @@ def remove(path: Path) -> None:
 @contextmanager
 def atomically(path: Path) -> Iterator[Path]:
     """Yield a place to write a file or folder, which becomes `path` once complete. One writer at a time."""
-    draft = path.with_name(f".{path.name}.draft")
+    draft, replaced = (path.with_name(f".{path.name}.{state}") for state in ("draft", "replaced"))
     remove(draft)
     try:
         yield draft
-        if draft.is_dir():
-            remove(path)
+        _flush(draft)
+        remove(replaced)
+        if draft.is_dir() and path.exists():  # a folder cannot be replaced in one step
+            path.rename(replaced)
         draft.replace(path)
+        remove(replaced)
     finally:
         remove(draft)
+
+
+def _flush(path: Path) -> None:
+    """Or a power cut could keep the new name and lose the contents."""
+    for each in filter(Path.is_file, [path, *path.rglob("*")]):
+        with each.open("r+b") as file:
+            os.fsync(file.fileno())
 
 
 def write_json(path: Path, value: Any) -> None:

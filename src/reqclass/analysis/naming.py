@@ -11,8 +11,8 @@ import yaml
 from omegaconf import DictConfig, OmegaConf
 
 from reqclass.experiment.config import choices, composed
+from reqclass.library import BUNDLED
 from reqclass.scenarios.splits import Scenario
-from reqclass.storage import BUNDLED
 
 Flat = dict[str, Any]  # by dotted key
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reqclass.analysis.conditions import Condition, Mean, grouped
 from reqclass.analysis.naming import scenario_options
 from reqclass.data.tables import read_table
-from reqclass.storage import BUNDLED
+from reqclass.library import BUNDLED
 
 FOLDER = BUNDLED / "data" / "published"
 OVERALL = "mean"  # in place of a target: over all of a task's

@@ -13,8 +13,8 @@ from mlflow.utils.uri import is_local_uri
 
 from reqclass.data.specification.selection import listed
 from reqclass.errors import OutageError, UserError
+from reqclass.experiment.mlflow_store import LOCAL_STORE, configured_store, open_store, without_password
 from reqclass.experiment.run_folder import RunFolder
-from reqclass.experiment.tracking import LOCAL_STORE, configured_store, open_store, without_password
 
 _DOWNLOADS_AT_ONCE = 8
 

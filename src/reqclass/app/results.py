@@ -17,14 +17,13 @@ _SHOWN = {"macro_f1": "macro-F1", "weighted_f1": "weighted F1", "accuracy": "acc
 
 class Result(NamedTuple):
     job: Job
-    request: Request
     metrics: Mapping[str, Any]
 
 
 def show_results(results: Sequence[Result]) -> None:
     if any(result.metrics["targets"] for result in results):
         console.print(_table(results))
-    for job, _, metrics in results:
+    for job, metrics in results:
         say(f"Run folder: {job.folder.path}")
         if job.saves_classifier:
             say(f"  Classifier: {job.folder.classifier}")
@@ -33,7 +32,7 @@ def show_results(results: Sequence[Result]) -> None:
 
 
 def _table(results: Sequence[Result]) -> Table:
-    settings = [_settings(result.request) for result in results]
+    settings = [_settings(result.job.request) for result in results]
     keys = dict.fromkeys(key for own in settings for key in own if key != "output_dir")
     varied = [key for key in keys if len({own.get(key) for own in settings}) > 1]
     searched = any(result.job.searches for result in results)
@@ -42,7 +41,7 @@ def _table(results: Sequence[Result]) -> Table:
         Column(title, justify="right") for title in [*["initial"] * searched, *_SHOWN.values(), "rows"]
     ]
     table = Table(*names, *numbers, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for own, (job, _, metrics) in zip(settings, results, strict=True):
+    for own, (job, metrics) in zip(settings, results, strict=True):
         cells = ["-" if key in job.unused else own.get(key, "-") for key in varied]
         for target, scores in metrics["targets"].items():
             initial = [f"{scores['initial']['macro_f1']:.3f}" if job.searches else "-"] * searched

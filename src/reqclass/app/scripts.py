@@ -2,7 +2,9 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import hydra
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
@@ -10,20 +12,11 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
-from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from reqclass.app.terminal import errors_as_one_line, importing, silence_libraries
 from reqclass.errors import UserError
-from reqclass.experiment.config import CONFIG_DIR, Request, choices, composed
-
-if TYPE_CHECKING:
-    from reqclass.app.study import Study
-
-_GROUPS = ("backend", "dataset", "method", "model", "proposer", "scenario", "task")
-
-# Hydra gives a callback no way to hand anything to the jobs.
-_study: "Study | None" = None
+from reqclass.experiment.config import CONFIG_DIR, Request, choices, composed, groups
 
 
 def run_script(name: str) -> None:
@@ -33,61 +26,56 @@ def run_script(name: str) -> None:
     with errors_as_one_line():
         if {"-h", "--help"} & {*sys.argv}:
             _show_help(name, [word for word in sys.argv[1:] if "=" in word and not word.startswith("-")])
-            return
-        try:
-            hydra.main(CONFIG_DIR, name, version_base="1.3")(_run_job)()
-        finally:
-            if _study:
-                _study.close()
+        else:
+            hydra.main(CONFIG_DIR, name, version_base="1.3")(_run_one)()
 
 
 def _show_help(script: str, overrides: list[str]) -> None:
     """Hydra's own takes twice as long, as it copies its repository for every group that it knows."""
     config = composed(script, overrides)
     print("== Choices ==")
-    for group in _GROUPS:
+    for group in groups():
         print(f"{group}: {', '.join(choices(group))}")
     print(f"\n== Settings ==\n{OmegaConf.to_yaml(config)}")
     print("Set a value with KEY=VALUE. With -m, KEY=A,B runs every combination.")
 
 
-class CheckGrid(Callback):
-    """Plans all jobs of a multirun before the first one starts."""
+def _run_one(config: DictConfig) -> None:
+    settings = HydraConfig.get()
+    _run(settings, [Request.of(config, settings.overrides.task)])
+
+
+class RunGrid(Callback):
+    """Runs a multirun in place of Hydra's sweeper, which would start one job before checking the next."""
 
     def on_multirun_start(self, config: DictConfig, **kwargs: Any) -> None:
         with errors_as_one_line():  # Hydra would turn an exception into a warning, and carry on
+            if config.hydra.runtime.choices["hydra/sweeper"] != "basic":
+                raise UserError("Hydra's sweepers would choose by test score. Use sweep=NAME instead.")
             loader = GlobalHydra.instance().config_loader()
-            swept = [f"{key}={values}" for key, values in (config.hydra.sweeper.get("params") or {}).items()]
+            swept = [f"{key}={values}" for key, values in (config.hydra.sweeper.params or {}).items()]
             parsed = OverridesParser.create(loader).parse_overrides([*swept, *config.hydra.overrides.task])
             (grid,) = BasicSweeper.split_arguments(parsed, max_batch_size=None)
-            study = _begin(
-                config.hydra.job.config_name,
+            _run(
+                config.hydra,
                 [Request.of(loader.load_sweep_config(config, cell), cell, True) for cell in grid],
             )
-            if study.dry_run:
-                raise SystemExit(0)  # before Hydra writes its record of the sweep
+        sys.exit(0)
 
 
-def _begin(script: str, requests: list[Request]) -> "Study":
+def _run(settings: Any, requests: Sequence[Request]) -> None:
+    """`settings` are Hydra's own."""
     with importing():
         from reqclass.app.study import JobStudy
         from reqclass.app.sweep_study import SweepStudy
+        from reqclass.experiment.cluster.launcher import Launcher
 
-    global _study
+    script, launcher = str(settings.job.config_name), None
+    if (choice := settings.runtime.choices["hydra/launcher"]) != "basic":
+        launcher = Launcher.chosen(script, choice, [*settings.overrides.hydra, *requests[0].overrides])
+        requests = [replace(request, node_device=launcher.device) for request in requests]
     sweeps = {request.values.get("sweep") is not None for request in requests}
     if len(sweeps) > 1:
         raise UserError("Under -m, either every job is a sweep or none is.")
-    _study = SweepStudy(script, requests) if True in sweeps else JobStudy(requests)
-    return _study
-
-
-def _run_job(config: DictConfig) -> None:
-    hydra_config = HydraConfig.get()
-    request = Request.of(config, hydra_config.overrides.task, hydra_config.mode == RunMode.MULTIRUN)
-    with errors_as_one_line():  # stops a multirun at once; Hydra would first try all the other jobs
-        try:
-            (_study or _begin(str(hydra_config.job.config_name), [request])).run(request)
-        except BaseException:
-            if _study:
-                _study.close()
-            raise
+    study = SweepStudy(script, requests, launcher) if True in sweeps else JobStudy(requests, launcher)
+    study.complete()

@@ -1,4 +1,4 @@
-"""The jobs of one command, as the user follows them: the estimate, one progress bar, and the results."""
+"""The jobs of one command, as the user follows them: the estimate, the progress, and the results."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -10,65 +10,89 @@ from reqclass.app.progress import Bar
 from reqclass.app.results import Result, show_results
 from reqclass.app.search_view import SearchView
 from reqclass.app.terminal import say
+from reqclass.errors import OutageError, UserError
+from reqclass.experiment.cluster.dispatch import Cluster
+from reqclass.experiment.cluster.launcher import Launcher
 from reqclass.experiment.config import Request
 from reqclass.experiment.estimate import Estimate, estimate
 from reqclass.experiment.job import Job
-from reqclass.experiment.planning import plan_job, plan_jobs
+from reqclass.experiment.planning import plan_jobs
 from reqclass.experiment.runner import run_job
 from reqclass.wording import count
 
 
 class Study(ABC):
-    def __init__(self, jobs: Sequence[Job], work: str, expected: Estimate) -> None:
+    def __init__(self, jobs: Sequence[Job], work: str, expected: Estimate, launcher: Launcher | None) -> None:
         self._results: dict[tuple[Path, str], Result] = {}
-        self.dry_run = all(job.dry_run for job in jobs)
         for line in announcement(jobs, work, expected):
             say(line)
         self._bar = Bar(expected.seconds)
+        self._cluster = Cluster(launcher, _report_launch) if launcher else None
+
+    def complete(self) -> None:
+        """Shows the results of the jobs that finished, whatever happens to the others."""
+        try:
+            self._run()
+        finally:
+            self._bar.stop()
+            show_results(list(self._results.values()))
 
     @abstractmethod
-    def run(self, request: Request) -> None:
-        """One of the requests that the study was made with."""
+    def _run(self) -> None: ...
 
-    def close(self) -> None:
-        """Show the results of the jobs that finished."""
-        self._bar.stop()
-        show_results(list(self._results.values()))
-        self._results.clear()
-
-    def _run_job(self, job: Job, request: Request, parent: str | None = None) -> dict[str, Any]:
-        self._bar.start()
+    def _run_job(self, job: Job, parent: str | None = None) -> dict[str, Any]:
         try:
+            if self._cluster:
+                self._cluster.fit([job])
+                self._cluster.check_fitted(job)
+            else:
+                self._bar.start()
             metrics = run_job(job, self._bar.advance, SearchView(), parent)
         except BaseException:
             if job.folder.best_prompts.exists():
                 say(f"The best prompt so far is in {job.folder.best_prompts}")
             raise
-        if request.selection is None:
-            self._results[_key(job)] = Result(job, request, metrics)
+        if job.request.selection is None:
+            self._results[_key(job)] = Result(job, metrics)
         return metrics
 
 
 class JobStudy(Study):
-    def __init__(self, requests: Sequence[Request]) -> None:
-        self._requests, self._jobs = list(requests), plan_jobs(requests)
-        jobs = {job.folder.path: job for job in self._jobs}.values()
+    def __init__(self, requests: Sequence[Request], launcher: Launcher | None = None) -> None:
+        planned = plan_jobs(requests)
+        jobs, first = {job.folder.path: job for job in planned}.values(), planned[0]
         work = f"{count(len(jobs), 'run')}, {count(sum(len(job.splits) for job in jobs), 'fold')}"
-        if not self._jobs[0].scenario:
+        if not first.scenario:
             work = f"Scoring {count(sum(len(job.splits[0].ids('test')) for job in jobs), 'row')}"
-        super().__init__(self._jobs, work, estimate(self._jobs))
-        first = self._jobs[0]
+        super().__init__(planned, work, estimate(planned), launcher)
         if (
             first.scenario
             and first.config["method"]["name"] == "norbert"
-            and "method" not in requests[0].given
+            and "method" not in first.request.given
         ):
             say("This is NoRBERT, the published baseline. method=probe is faster and mostly more accurate.")
+        self._jobs = list({_key(job): job for job in planned if not job.request.values["dry_run"]}.values())
 
-    def run(self, request: Request) -> None:
-        job = self._jobs[self._requests.index(request)] if request in self._requests else plan_job(request)
-        if not job.dry_run and _key(job) not in self._results:
-            self._run_job(job, request)
+    def _run(self) -> None:
+        if self._cluster:
+            self._cluster.fit(self._jobs)
+        causes = []
+        for job in self._jobs:
+            try:
+                self._run_job(job)
+            except (
+                UserError
+            ) as error:  # nobody may be watching, so one run's trouble must not idle the others
+                if isinstance(error, OutageError) or len(self._jobs) == 1:
+                    raise
+                causes.append(str(error))
+                say(f"Failed: {job.folder.path}" + (f": {error}" if causes[-1] != causes[0] else ""))
+        if causes:
+            raise UserError(f"{len(causes)} of {len(self._jobs)} runs failed. {causes[0]}")
+
+
+def _report_launch(ended: int, runs: int) -> None:
+    say(f"{ended:,} of {runs:,} runs have ended." if ended else f"Launching {count(runs, 'run')}.")
 
 
 def _key(job: Job) -> tuple[Path, str]:

@@ -13,9 +13,10 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf.errors import OmegaConfBaseException
 from rich.console import Console
 
-from reqclass.errors import UserError
+from reqclass.errors import UserError, explaining_shortage
 
 _ESCAPE = "\x1b"
+_EXTRA_OF_LAUNCHER = {"ray": "ray", "submitit_slurm": "slurm", "submitit_local": "slurm"}
 
 # Without markup, so that users' names and paths are shown as they are.
 console = Console(markup=False, highlight=False, emoji=False)
@@ -48,7 +49,8 @@ def importing() -> Iterator[None]:
 @contextmanager
 def errors_as_one_line() -> Iterator[None]:
     try:
-        yield
+        with explaining_shortage():
+            yield
     except Exception as error:
         if os.environ.get("REQCLASS_DEBUG") or not _is_foreseen(error):
             raise
@@ -69,6 +71,8 @@ def _explain(error: Exception) -> str:
     first = str(error).strip().partition("\n")[0]
     if isinstance(error, MissingConfigException) and error.options:
         group, _, name = str(error.missing_cfg_file).rpartition("/")
+        if group == "hydra/launcher" and (extra := _EXTRA_OF_LAUNCHER.get(name)):
+            return f"{group}={name} needs an extra. In the repository, run: pip install '.[{extra}]'"
         return f"There is no {group}={name}. Choose from: {', '.join(error.options)}."
     if isinstance(error, OverrideParseException):
         key, _, value = error.override.partition("=")

@@ -4,7 +4,6 @@ import csv
 import io
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import pooch
@@ -12,12 +11,13 @@ import pooch
 from reqclass.data.labelling import Record
 from reqclass.data.requirements import one_line
 from reqclass.errors import Settings, UserError
-from reqclass.storage import BUNDLED, cache_folder
+from reqclass.library import BUNDLED, own_folder
+from reqclass.storage import cache_folder
 
 
 class SourceFile(Settings):
     path: str
-    url: str | None = None  # none for a bundled file
+    url: str | None = None  # none for a file that is bundled, or in REQCLASS_CONFIG
     sha256: str | None = None
     encoding: str = "utf-8-sig"
     project: str | None = None  # if the file holds one project
@@ -41,7 +41,7 @@ class Entry(Settings):
 def read_entry(entry: Entry) -> list[Record]:
     records: list[Record] = []
     for file in entry.files:
-        for row in _rows(entry, locate(file).read_text(file.encoding)):
+        for row in _rows(entry, file):
             text = row[entry.text_column]
             for pattern, replacement in entry.repairs:
                 text = re.sub(pattern, replacement, text)
@@ -54,16 +54,31 @@ def read_entry(entry: Entry) -> list[Record]:
     return records
 
 
-def _rows(entry: Entry, content: str) -> Iterator[dict[str, str]]:
+def _rows(entry: Entry, file: SourceFile) -> list[dict[str, str]]:
+    try:
+        content = locate(file).read_text(file.encoding)
+    except UnicodeDecodeError:
+        raise UserError(
+            f"{file.path} is not {file.encoding}. Set its encoding in dataset={entry.name}."
+        ) from None
     if entry.line_pattern:
-        return (match.groupdict() for match in re.finditer(entry.line_pattern, content, re.MULTILINE))
-    return csv.DictReader(io.StringIO(content), delimiter=entry.delimiter)
+        rows = [match.groupdict() for match in re.finditer(entry.line_pattern, content, re.MULTILINE)]
+    else:
+        rows = list(csv.DictReader(io.StringIO(content), delimiter=entry.delimiter, restval=""))
+    projects = [] if file.project else [entry.project_column or "project"]
+    for column in (entry.text_column, *projects, *entry.label_columns.values()):
+        if not rows or column not in rows[0]:
+            raise UserError(
+                f"{file.path} has no rows with the column {column!r}, which dataset={entry.name} names."
+            )
+    return rows
 
 
 def locate(file: SourceFile) -> Path:
-    """The file on disk: bundled, in REQCLASS_DATA, or in the download cache."""
+    """The file on disk: bundled, in REQCLASS_CONFIG or REQCLASS_DATA, or in the download cache."""
     if file.url is None:
-        return BUNDLED / "data" / file.path
+        own = own_folder()
+        return own / file.path if own and (own / file.path).is_file() else BUNDLED / "data" / file.path
     remedy = f"Get it from {file.url} and save it as {file.path} in the folder that REQCLASS_DATA names."
     if folder := os.environ.get("REQCLASS_DATA"):
         path = Path(folder).expanduser() / file.path

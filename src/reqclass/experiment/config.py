@@ -7,7 +7,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from hydra import compose, initialize_config_dir
 from hydra.core.config_search_path import ConfigSearchPath
@@ -20,7 +20,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue
 
 from reqclass.errors import UserError
-from reqclass.storage import BUNDLED
+from reqclass.library import BUNDLED, named_files, own_folder
 
 CONFIG_DIR = str(BUNDLED / "conf")
 OUTPUTS = "outputs"
@@ -28,17 +28,21 @@ _COMPOSING = threading.Lock()  # Hydra's state is global, and the web page serve
 
 
 class _Catalogue(SearchPathPlugin):
-    """Makes data/dataset a config group, so that one file is all there is to a dataset."""
+    """Adds the user's folder, and data/dataset, so that one file is all there is to a dataset."""
 
     def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
         search_path.append("reqclass", f"file://{BUNDLED / 'data'}")
+        if own := own_folder():
+            for group in groups():
+                choices(group)  # refuses a name that is taken
+            search_path.append("REQCLASS_CONFIG", f"file://{own}")
 
 
 Plugins.instance().register(_Catalogue)
-OmegaConf.register_new_resolver("sweep_folder", lambda folder: OUTPUTS if folder is None else str(folder))
 OmegaConf.register_new_resolver(
     "if_model",
     lambda name, wanted, then, otherwise: then if str(name).split("/")[-1] == wanted else otherwise,
+    replace=True,  # a launcher hands its jobs the resolvers too
 )
 
 
@@ -51,6 +55,7 @@ class Request:
     in_multirun: bool = False
     selection: int | None = None  # in a sweep's trial: which selection part stands in for the test rows
     overrides: Sequence[str] = field(default=(), compare=False)
+    node_device: Literal["cpu", "cuda"] | None = None  # what a launcher gives each job
 
     @classmethod
     def of(cls, config: DictConfig, overrides: Sequence[str], in_multirun: bool = False) -> "Request":
@@ -75,7 +80,7 @@ def with_values(request: Request, values: Mapping[str, Any]) -> Request:
     for key, value in values.items():
         group, _, name = key.rpartition(".")
         (changed[group] if group else changed)[name] = value
-    return replace(request, values=changed, given=request.given | values.keys())
+    return replace(request, values=changed, given=request.given.union(values))
 
 
 def override(key: str, value: Any) -> str:
@@ -99,10 +104,13 @@ def _typed(value: Any) -> str:
     return value if is_plain else QuotedString(literal, Quote.single).with_quotes()
 
 
+def groups() -> list[str]:
+    """The settings that name a file, like `dataset` and `model`."""
+    return sorted(["dataset", *(path.name for path in (BUNDLED / "conf").iterdir() if path.is_dir())])
+
+
 def choices(group: str) -> list[str]:
-    """The values of `dataset`, `model` and the like."""
-    folder = BUNDLED / ("data" if group == "dataset" else "conf") / group
-    return sorted(path.stem for path in folder.glob("*.yaml"))
+    return list(named_files(f"{'data' if group == 'dataset' else 'conf'}/{group}"))
 
 
 def compose_request(script: str, overrides: Sequence[str]) -> Request:

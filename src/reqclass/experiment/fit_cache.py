@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import Timeout
 
 from reqclass.errors import UserError
-from reqclass.storage import atomically, cache_folder, remove
+from reqclass.storage import atomically, cache_folder, cache_lock, hash_files, remove
 
 DEFAULT_LIMIT_GB = 20
-_DESCRIPTION = "description.txt"
-_OWN_FOLDER = re.compile(r"\.?([0-9a-f]{64})(\.draft)?")  # nothing else is ever removed
+_DESCRIPTION, _CHECKSUM = "description.txt", "checksum"
+_OWN_FOLDER = re.compile(r"\.?([0-9a-f]{64})(\.draft|\.replaced)?")  # nothing else is ever removed
 _STARTED = datetime.now()
 
 
@@ -45,11 +45,16 @@ class FitCache:
     @contextmanager
     def locked(self, key: str) -> Iterator[Path]:
         """The fit's folder, which may not exist yet. Other jobs wait rather than repeat the fit."""
-        with self._lock(key):
+        with cache_lock(key):
             yield self.folder / key
             if key in self:
                 os.utime(self.folder / key)
         self.shrink(self.limit)
+
+    def is_intact(self, key: str) -> bool:
+        """Changed bytes or a missing part can load without an error."""
+        recorded = self.folder / key / _CHECKSUM
+        return recorded.is_file() and recorded.read_bytes() == _checksum(self.folder / key)
 
     @contextmanager
     def adding(self, key: str, description: str) -> Iterator[Path]:
@@ -58,6 +63,7 @@ class FitCache:
             draft.mkdir()
             (draft / _DESCRIPTION).write_text(description, "utf-8")
             yield draft
+            (draft / _CHECKSUM).write_bytes(_checksum(draft))
 
     def entries(self) -> list[Entry]:
         """Least recently used first. Includes what a killed job left half written."""
@@ -68,7 +74,7 @@ class FitCache:
             with suppress(FileNotFoundError):  # another job removed it meanwhile
                 size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
                 named = folder / _DESCRIPTION
-                description = named.read_text("utf-8") if named.exists() else "incomplete"
+                description = named.read_text("utf-8", "replace") if named.exists() else "incomplete"
                 last_used = datetime.fromtimestamp(folder.stat().st_mtime)
                 entries.append(Entry(own[1], folder, description, size, last_used))
         return sorted(entries, key=lambda entry: entry.last_used)
@@ -82,11 +88,12 @@ class FitCache:
         for entry in [*earlier, *reversed(entries[len(earlier) :])]:
             if size <= limit:
                 break
-            with suppress(Timeout), self._lock(entry.key).acquire(blocking=False):
+            with suppress(Timeout), cache_lock(entry.key).acquire(blocking=False):
                 remove(entry.folder)
                 size -= entry.size
                 removed.append(entry)
         return removed
 
-    def _lock(self, key: str) -> FileLock:
-        return FileLock(self.folder / f"{key}.lock")
+
+def _checksum(folder: Path) -> bytes:
+    return hash_files(folder, ["**/*.*"]).encode()

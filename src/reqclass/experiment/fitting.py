@@ -3,7 +3,7 @@
 import itertools
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -17,10 +17,10 @@ from reqclass.experiment.recorder import Ledger
 from reqclass.experiment.run_folder import FitResult
 from reqclass.methods.contract import Example, Method
 from reqclass.methods.observer import Stage
-from reqclass.methods.saved import DAMAGE, target_folder
+from reqclass.methods.saved import target_folder
 from reqclass.models.llm.usage import Bill, add_bills
 from reqclass.scenarios.splits import OUTSIDE, Role, Split
-from reqclass.storage import atomically, derive_seed, digest, read_json, write_json
+from reqclass.storage import atomically, cache_lock, derive_seed, digest, read_json, write_json
 
 _SECONDS_PER_SAVED_ROW = 0.05  # saved weights are not loaded just to estimate, so any constant serves
 
@@ -96,9 +96,9 @@ class FoldGroup:
         if self.job.trains:
             return self._cached_fit(ledger)
         # An earlier attempt may have booked the answers from which a prompt is found again.
-        return self._fit_outside(
-            ledger if self.folds[0][0] == self._first_fold else replace(ledger, spent={})
-        )
+        own = ledger if self.folds[0][0] == self._first_fold else replace(ledger, spent={})
+        with cache_lock(self._key) if self.job.prompts else nullcontext():
+            return self._fit_outside(own)
 
     def _fit_outside(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
         result, seconds = FitResult(), self._method.fit_seconds(self.outside)
@@ -108,9 +108,8 @@ class FoldGroup:
     def _cached_fit(self, ledger: Ledger) -> tuple[Method[Any], FitResult]:
         cache = FitCache()
         with cache.locked(self._key) as folder:
-            if folder.is_dir():
-                with suppress(UserError, *DAMAGE):  # a damaged entry is fitted again
-                    return self._method.load(folder), FitResult(**read_json(folder / "result.json"))
+            if cache.is_intact(self._key):
+                return self._method.load(folder), FitResult(**read_json(folder / "result.json"))
             fitted, result = self._fit_outside(ledger)
             parts = [self.job.dataset.name, self.target, self.job.config["method"]["name"]]
             description = f"{' '.join(parts)} seed={self.job.config['seed']} project fold {self._outer}"
@@ -143,7 +142,7 @@ class FoldGroup:
     @cached_property
     def _key(self) -> str:
         """Covers all that the shared fit depends on, and nothing of the inner folds."""
-        keys = ("method", "model", "device", "precision", "oversample", "versions")
+        keys = ("method", "model", "device", "precision", "oversample", "files", "versions")
         settings = [self.job.config.get(key) for key in keys]
         rows = [(example.text, example.label) for example in self.outside]
         return digest([settings, self._method.setup.classes, rows, self.outer_seed])

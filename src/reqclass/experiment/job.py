@@ -1,7 +1,7 @@
 """A run that is known to be possible, and the folder that its identity gives it."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -12,6 +12,7 @@ from reqclass.data.requirements import Dataset, Requirement
 from reqclass.experiment.config import OUTPUTS, Request
 from reqclass.experiment.prompted import Prompted
 from reqclass.experiment.run_folder import FORMAT, RunFolder
+from reqclass.library import PACKAGE, own_folder
 from reqclass.methods.contract import Method, method_type
 from reqclass.methods.saved import SavedClassifier
 from reqclass.scenarios.splits import Scenario, Split
@@ -30,12 +31,12 @@ _LIBRARIES = (
 
 @dataclass(frozen=True)
 class Job:
+    request: Request
     config: dict[str, Any]  # as in config.yaml: only what this job uses
     folder: RunFolder
     dataset: Dataset
     splits: Sequence[Split]
     method: Callable[[str], Method[Any]]  # for a target: unfitted, or loaded from `classifier`
-    dry_run: bool
     unused: frozenset[str]  # keys that the user set and this job ignores
     prompted: Prompted = field(default_factory=Prompted)
     scenario: Scenario | None = None
@@ -78,6 +79,15 @@ class Job:
         return self.scenario is not None and method_type(self.config["method"]).searches
 
 
+def _own_code(settings: Mapping[str, Any]) -> dict[str, str]:
+    """A hash of the user's own method or back end, if the run has one."""
+    method, backend = settings["method"]["module"], settings.get("backend", {}).get("name")
+    modules, own = [f"method/{method}.py", f"backend/{backend}_backend.py"], own_folder()
+    if own and any((own / module).is_file() for module in modules):
+        return {"own_code": hash_files(own, modules)[:12]}
+    return {}
+
+
 @cache
 def versions() -> dict[str, str]:
     """With a hash of the code that fits, so that editing a method in a checkout never meets old results."""
@@ -88,7 +98,7 @@ def versions() -> dict[str, str]:
         "experiment/choosing.py",
         "experiment/fitting.py",
     ]
-    code = hash_files(Path(__file__).parents[1], patterns)
+    code = hash_files(PACKAGE, patterns)
     return {library: version(library) for library in _LIBRARIES} | {"method_code": code[:12]}
 
 
@@ -101,7 +111,7 @@ def identify(
         "dataset": {"name": source["name"], "hash": dataset.hash},
         "task": {"name": dataset.task.name},
         **settings,
-        "versions": versions(),
+        "versions": versions() | _own_code(settings),
     }
     run_hash = digest([config, FORMAT])[:12]
     name = re.sub(r"[^\w-]+", "_", "-".join([Path(dataset.name).stem[:30], dataset.task.name, *words]))[:150]
@@ -112,6 +122,7 @@ def identify(
 
     path = Path(str(output_dir or OUTPUTS)).expanduser()
     if request.in_multirun or not output_dir:
+        RunFolder(path).check_holds_no_run()
         path /= f"{name}-{run_hash}"
     folder = RunFolder(path)
     folder.check_free_for(run_hash)

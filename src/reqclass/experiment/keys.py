@@ -6,7 +6,7 @@ from pydantic import Field
 
 from reqclass.errors import Settings
 from reqclass.experiment.prompted import PromptingSettings
-from reqclass.models.hardware import Device, Precision
+from reqclass.models.hardware import Device, Hardware, Precision, choose_hardware, node_hardware
 
 
 class Common(PromptingSettings):
@@ -18,6 +18,13 @@ class Common(PromptingSettings):
     dry_run: bool
     device: Literal[Device, "auto"]
     precision: Literal[Precision, "auto"]
+    node_device: Device | None = None
+
+    @property
+    def hardware(self) -> Hardware:
+        if self.node_device:
+            return node_hardware(self.node_device, self.device, self.precision)
+        return choose_hardware(self.device, self.precision)
 
 
 class ChooserSettings(Settings):

@@ -52,9 +52,10 @@ def refuse_unused_keys(jobs: Sequence[Job]) -> None:
 
 
 def plan_job(request: Request) -> Job:
-    if "classifier" not in request.values:
-        return _plan_training(request, checked(Training, request.values))
-    asked = checked(Evaluation, request.values)
+    values = request.values | {"node_device": request.node_device}
+    if "classifier" not in values:
+        return _plan_training(request, checked(Training, values))
+    asked = checked(Evaluation, values)
     if bool(asked.classifier) == bool(asked.method):
         raise UserError("Set either classifier=FOLDER, or a method that needs no training: method=zero_shot.")
     return (
@@ -195,7 +196,7 @@ def _job(
     ignored: set[str],
 ) -> Job:
     unused = request.given & ignored
-    return Job(config, folder, dataset, splits, method, resources.asked.dry_run, unused, resources.prompted)
+    return Job(request, config, folder, dataset, splits, method, unused, resources.prompted)
 
 
 def _load(asked: Common) -> Dataset:

@@ -12,6 +12,7 @@ from reqclass.experiment.run_folder import FitResult, Preparation
 from reqclass.methods.contract import Method
 from reqclass.models.features.source import FeatureSource
 from reqclass.models.resident import unload
+from reqclass.storage import cache_lock, digest
 
 
 def seconds_to_prepare(job: Job) -> dict[str, float]:
@@ -30,7 +31,10 @@ def prepare(job: Job, ledger: Ledger) -> tuple[Job, float]:
         done, sources = Preparation(), _sources(job)
         for source in sources:
             expected = sum(source.missing_seconds(job.texts).values())
-            with ledger.recording(FitResult(), 0, "", expected) as observer:
+            with (
+                cache_lock(digest([source.identity, job.dataset.name])),
+                ledger.recording(FitResult(), 0, "", expected) as observer,
+            ):
                 done.seconds += source.compute(job.texts, observer.progress)
         unload(keep=lambda together, folder: all(folder != source.checkpoint.folder for source in sources))
         if job.chooser:

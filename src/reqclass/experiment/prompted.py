@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import Field
 
-from reqclass.errors import Settings, UserError, checked
+from reqclass.errors import Settings, UserError
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm.answer_cache import AnswerCache
 from reqclass.models.llm.backend import Backend
-from reqclass.models.llm.choice import BackendSettings, Choice, choose_backend
+from reqclass.models.llm.choice import choose_backend
 from reqclass.models.llm.language_model import LanguageModel
 from reqclass.models.llm.usage import Budget, ModelRole, Prices, Unit
+from reqclass.models.llm.wanted import BackendSettings, Choice
 
 SMALL_PROPOSER = "HuggingFaceTB/SmolLM2-1.7B-Instruct"  # see docs/results.md
 
@@ -70,25 +71,29 @@ def is_prompting_key(key: str) -> bool:
 def plan_models(
     asked: PromptingSettings, name: str, revision: str | None, hardware: Hardware, searches: bool
 ) -> Prompted:
-    settings = checked(BackendSettings, asked.backend, "backend.")
-    choices: dict[ModelRole, Choice] = {"classifier": choose_backend(name, revision, settings, hardware)}
+    choices: dict[ModelRole, Choice] = {"classifier": choose_backend(name, revision, asked.backend, hardware)}
     priced: dict[ModelRole, ModelSettings] = {"classifier": asked.model}
-    keys = {"cache_answers", "budget", "model", "model.name", "model.input_price", "model.output_price"}
+    keys = {"cache_answers", "budget", "backend", "backend.name", "model"}
+    keys |= {f"model.{key}" for key in ModelSettings.model_fields}
     if searches:
         assert asked.proposer
-        choices |= _with_proposer(choices["classifier"], revision, asked.proposer, settings, hardware)
+        proposer = _proposer_name(name, choices["classifier"], asked.proposer)
+        choices |= _with_proposer(name, revision, choices["classifier"], proposer, asked, hardware)
         is_unpriced = asked.proposer.input_price is None and asked.proposer.output_price is None
         is_same = choices["proposer"] is choices["classifier"]
         priced["proposer"] = asked.model if is_same and is_unpriced else asked.proposer
-        unused = "revision" if choices["proposer"].is_remote else "key_variable"
-        keys |= {"proposer", *(f"proposer.{key}" for key in ProposerSettings.model_fields if key != unused)}
-    if not choices["classifier"].is_remote:
-        keys.add("model.revision")
+        keys |= {"proposer", *(f"proposer.{key}" for key in ProposerSettings.model_fields)}
+        if not choices["proposer"].is_remote:
+            keys.remove("proposer.key_variable")
+    keys |= {f"backend.{key}" for choice in choices.values() for key in choice.keys_used}
 
-    config: dict[str, Any] = {"model": choices["classifier"].model, "backend": choices["classifier"].settings}
+    config: dict[str, Any] = {
+        "model": {"name": name, "revision": choices["classifier"].revision},
+        "backend": choices["classifier"].settings,
+    }
     if searches:
         own = {f"backend_{key}": value for key, value in choices["proposer"].settings.items()}
-        config["proposer"] = {**choices["proposer"].model, **own}
+        config["proposer"] = {"name": proposer, "revision": choices["proposer"].revision, **own}
     if not all(choice.is_remote for choice in choices.values()):
         config |= asdict(hardware)
         keys |= {"device", "precision"}
@@ -100,29 +105,35 @@ def plan_models(
         if budget.unit == "money":
             config["budget"] |= {role: asdict(prices) for role, prices in budget.prices.items()}
     backends = {role: choice.backend for role, choice in choices.items()}
-    return Prompted(backends, config, frozenset(keys).union(*(c.keys_used for c in choices.values())), budget)
+    return Prompted(backends, config, frozenset(keys), budget)
+
+
+def _proposer_name(model: str, classifier: Choice, asked: ProposerSettings) -> str:
+    """A capable classifier is its own proposer."""
+    return asked.name or (SMALL_PROPOSER if classifier.backend.is_small and not asked.base_url else model)
 
 
 def _with_proposer(
-    classifier: Choice,
+    model: str,
     revision: str | None,
-    asked: ProposerSettings,
-    settings: BackendSettings,
+    classifier: Choice,
+    name: str,
+    asked: PromptingSettings,
     hardware: Hardware,
 ) -> dict[ModelRole, Choice]:
-    """A capable classifier is its own proposer."""
-    own = classifier.model["name"]
-    name = asked.name or (SMALL_PROPOSER if classifier.backend.is_small and not asked.base_url else own)
-    if name == own and not asked.base_url and asked.revision in (None, classifier.model["revision"]):
+    own = asked.proposer
+    assert own
+    if name == model and not own.base_url and own.revision in (None, classifier.revision):
         return {"proposer": classifier}
-    own_server: dict[str, Any] = {"name": "openai", "base_url": asked.base_url} if asked.base_url else {}
-    # One server's key never goes to another.
-    if asked.key_variable or asked.base_url:
-        own_server["key_variable"] = asked.key_variable
-    proposer_settings = checked(BackendSettings, settings.model_dump() | own_server, "proposer.")
-    proposer = choose_backend(name, asked.revision, proposer_settings, hardware, classifier.checkpoint)
+    values = asked.backend
+    if own.base_url:
+        shared = {key: value for key, value in values.items() if key in BackendSettings.model_fields}
+        values = shared | {"name": "openai", "base_url": own.base_url}
+    if own.key_variable or own.base_url:  # one server's key never goes to another
+        values = values | {"key_variable": own.key_variable}
+    proposer = choose_backend(name, own.revision, values, hardware, classifier.checkpoint, "proposer.")
     if classifier.checkpoint and proposer.checkpoint:
-        classifier = choose_backend(own, revision, settings, hardware, proposer.checkpoint)
+        classifier = choose_backend(model, revision, asked.backend, hardware, proposer.checkpoint)
     return {"classifier": classifier, "proposer": proposer}
 
 

@@ -12,10 +12,9 @@ from reqclass.experiment.prompted import Prompted, is_prompting_key, plan_models
 from reqclass.experiment.run_folder import RunFolder
 from reqclass.methods.contract import Setup, build_method, method_type
 from reqclass.methods.saved import SavedClassifier
-from reqclass.models.checkpoint import find_checkpoint
-from reqclass.models.hardware import choose_hardware
+from reqclass.models.checkpoint import find_checkpoint, find_recorded_checkpoint
 from reqclass.models.llm.answer_cache import AnswerCache
-from reqclass.models.llm.choice import HOSTED
+from reqclass.models.llm.openai_backend import HOSTED
 
 _MODEL_KEYS = {"model", "model.name", "model.revision"}
 HARDWARE_KEYS = frozenset({"device", "precision"})
@@ -52,7 +51,7 @@ def method_resources(asked: Common, method: Mapping[str, Any]) -> Resources:
         return Resources(asked)
     if not name:
         raise UserError(f"method={method['name']} needs a model. Set model or model.name.")
-    hardware = choose_hardware(asked.device, asked.precision)
+    hardware = asked.hardware
     if kind.prompts_model:
         prompted = plan_models(asked, name, asked.model.revision, hardware, kind.searches)
         return Resources(asked, prompted.config, prompted.keys_used, prompted=prompted)
@@ -78,13 +77,14 @@ def saved_resources(request: Request, asked: Evaluation, classifier: SavedClassi
     model, made_with = classifier.manifest.model, classifier.manifest.backend
     if not model:
         return Resources(asked)
-    hardware = choose_hardware(asked.device, asked.precision)
+    hardware = asked.hardware
     name = asked.model.name or model["name"]  # its folder may have moved, and servers have their own names
+    find = find_checkpoint if asked.model.name else find_recorded_checkpoint
     if not made_with:
         config = {"model": model, **asdict(hardware)}
         if not method_type(classifier.manifest.method).shares_features:
             return Resources(asked, config, HARDWARE_KEYS, Setup((), hardware=hardware))
-        checkpoint = find_checkpoint(name, model["revision"])
+        checkpoint = find(name, model["revision"])
         return Resources(
             asked, config, HARDWARE_KEYS | {"model", "model.name"}, Setup((), checkpoint, hardware)
         )
@@ -94,12 +94,14 @@ def saved_resources(request: Request, asked: Evaluation, classifier: SavedClassi
             f"The classifier prompts {model['name']} on a server. To send it these texts, name its address: "
             f"backend.base_url={made_with.get('base_url', 'URL')}"
         )
+    if not asked.backend["base_url"]:
+        find(name, model["revision"])
     inherited = ("window", "sampling", "max_tokens_key", "reasoning_effort", "enable_thinking")
     backend = {
         key: made_with[key] for key in inherited if key in made_with and f"backend.{key}" not in request.given
     }
     asked = asked.model_copy(update={"backend": asked.backend | backend})
     prompted = plan_models(asked, name, model["revision"], hardware, searches=False)
-    if prompted.config["model"]["revision"] not in (model["revision"], "unknown"):
+    if prompted.config["model"]["revision"] != model["revision"]:
         raise UserError(f"{name} is not the model that the classifier was made with, or it has changed.")
     return Resources(asked, prompted.config, prompted.keys_used - {"model.revision"}, prompted=prompted)

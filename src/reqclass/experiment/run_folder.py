@@ -18,6 +18,7 @@ from reqclass.scenarios.splits import Split
 from reqclass.storage import atomically, read_json, write_json
 
 FORMAT = 1
+SWEEP_FILE = "sweep.json"  # marks the folder of a sweep
 Stored = TypeVar("Stored")
 
 
@@ -81,7 +82,12 @@ class RunFolder:
         with suppress(OSError, ValueError, yaml.YAMLError, KeyError, TypeError):
             if yaml.safe_load(self.config.read_text("utf-8"))["run"]["hash"] == run_hash:
                 return
-        if self.files or self._fits.exists():
+        if self.files or self._fits.exists() or (self.path / SWEEP_FILE).exists():
+            raise UserError(f"output_dir={self.path} holds a different run. Choose another folder.")
+
+    def check_holds_no_run(self) -> None:
+        """For a folder that is to hold several."""
+        if self.config.exists() and self._fits.exists():
             raise UserError(f"output_dir={self.path} holds a different run. Choose another folder.")
 
     @contextmanager

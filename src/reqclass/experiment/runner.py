@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from dataclasses import asdict
 from typing import Any
 
+from reqclass.errors import explaining_shortage
 from reqclass.experiment.fitting import unfinished
 from reqclass.experiment.job import Job
 from reqclass.experiment.preparation import prepare
@@ -15,7 +16,6 @@ from reqclass.methods.saved import Manifest, fingerprint, row_fingerprint, write
 from reqclass.metrics.intervals import paired_gain
 from reqclass.metrics.predictions import Prediction, predictions_for, read_predictions, write_predictions
 from reqclass.metrics.scores import HEADLINE, score_targets
-from reqclass.models.hardware import explaining_lack_of_memory
 from reqclass.models.llm.usage import add_bills, overall
 from reqclass.models.resident import unload
 from reqclass.scenarios.splits import OUTSIDE
@@ -35,10 +35,9 @@ def run_job(
         unload()  # an earlier job's language models
     # In MLflow, scores on a sweep's selection rows would pass for test scores.
     tracking = nullcontext(Tracker()) if "selection" in job.config else tracked(job.config, parent)
-    with job.folder.claimed(job.config), tracking as tracker:
+    with explaining_shortage(), job.folder.claimed(job.config), tracking as tracker:
         ledger = Ledger(job.folder, job.prompted.budget, advance, show_step)
-        with explaining_lack_of_memory():
-            job, preparing_seconds = prepare(job, ledger)
+        job, preparing_seconds = prepare(job, ledger)
         job.folder.write_splits(job.dataset, job.splits)
         results = {
             (fold, target.name): result
@@ -51,10 +50,9 @@ def run_job(
         job.folder.write_searches(results)  # an interrupted search adds its lines again as it is replayed
         ledger.spent = add_bills(*(result.bill for result in results.values()))
         for group in unfinished(job):
-            with explaining_lack_of_memory():
-                for fold, result in group.run(ledger):
-                    results[fold, group.target] = result
-                    tracker.log_fit(fold, group.target, result)
+            for fold, result in group.run(ledger):
+                results[fold, group.target] = result
+                tracker.log_fit(fold, group.target, result)
 
         if job.saves_classifier:
             _complete_classifier(job)
@@ -75,6 +73,11 @@ def run_job(
         write_json(job.folder.metrics, metrics)
         tracker.log_outcome(metrics, job.folder.files)
     return metrics
+
+
+def is_fitted(job: Job) -> bool:
+    """Whether running it would only collect its results, which needs no GPU."""
+    return job.folder.read_preparation() is not None and not any(unfinished(job))
 
 
 def _predictions(job: Job, results: Results, field: str) -> list[Prediction]:

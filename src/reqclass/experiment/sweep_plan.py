@@ -2,9 +2,9 @@
 
 import itertools
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from optuna.distributions import BaseDistribution, CategoricalDistribution, Floa
 from pydantic import Field, StrictInt, model_validator
 
 from reqclass.errors import Settings, UserError, checked
-from reqclass.experiment.config import OUTPUTS, Request, compose_request
+from reqclass.experiment.config import OUTPUTS, Request, compose_request, with_values
 from reqclass.experiment.job import Job
 from reqclass.experiment.planning import plan_job
-from reqclass.storage import bundled_or_own, digest
+from reqclass.library import named_or_path
+from reqclass.storage import digest
 
 Value = bool | int | float | str | None
 Parameters = Mapping[str, Value]
@@ -49,6 +50,7 @@ class _SweepFile(Settings):
     defaults: dict[str, Value] = Field(default_factory=dict)
     parameters: dict[str, _Range | list[Value]] = Field(min_length=1)
     trials: int | None = Field(None, ge=1, le=_MOST_CELLS)  # None: the whole grid
+    batch: int = Field(5, ge=1)  # how many are sampled at once, and so can run in parallel
     repeats: int = Field(1, ge=1, le=100)
     select: bool = True
 
@@ -61,7 +63,7 @@ class _Grids(Settings):
 
 
 def _read(name: str) -> list[_SweepFile]:
-    path = bundled_or_own("sweep", name, "sweeps")
+    path = named_or_path("sweep", name, "sweeps")
     try:
         with path.open("rb") as file:  # OmegaConf's YAML, in which 1e-5 is a number
             content = OmegaConf.to_container(OmegaConf.load(file))
@@ -172,7 +174,13 @@ class SweepPlan:
         if self.file.select:
             return [replace(self._request(parameters, folder), selection=number) for number in numbers]
         first = int(self.first_job.config["seed"])
-        return [self._request({**parameters, "seed": first + number}, folder) for number in numbers]
+        return [
+            with_values(self._request(parameters, folder), {"seed": first + number}) for number in numbers
+        ]
+
+    def foreseen_runs(self) -> list[Request]:
+        """Those that depend on no result."""
+        return [] if self.file.trials else [run for cell in self.cells for run in self.repeats(cell)]
 
     def winner(self, parameters: Parameters) -> Request:
         return self._request(parameters, self.folder, _WINNERS_SHARES)
@@ -192,6 +200,11 @@ class SweepPlan:
         plans = (replace(self, file=grid) for grid in self.grids)
         return sum(plan.trials * plan.file.repeats + plan.file.select * _WINNERS_SHARES for plan in plans)
 
+    @cached_property
+    def _compose(self) -> Callable[[str, Sequence[str]], Request]:
+        """Hydra takes a fifth of a second, and a trial's runs all start from the same values."""
+        return cache(compose_request)
+
     def _request(self, parameters: Parameters, parent: Path, shares: int = 1) -> Request:
         own = {
             key: value
@@ -201,8 +214,8 @@ class SweepPlan:
         typed = [
             each for each in self.request.overrides if each.partition("=")[0] not in ("sweep", *parameters)
         ]
-        request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
+        request = self._compose(self.script, (*_overrides(own), *typed, *_overrides(parameters)))
         values = request.values | {"output_dir": str(parent)}
         if isinstance(values["budget"], int | float):  # it is the whole sweep's
             values["budget"] *= shares / self._all_shares
-        return replace(request, values=values, in_multirun=True)
+        return replace(request, values=values, in_multirun=True, node_device=self.request.node_device)

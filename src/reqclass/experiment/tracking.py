@@ -1,26 +1,23 @@
 """Record a run in MLflow."""
 
 import math
-import os
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, Run
 from mlflow.exceptions import MlflowException
 from mlflow.utils.mlflow_tags import MLFLOW_PARENT_RUN_ID
 
-from reqclass.errors import OutageError, UserError
+from reqclass.experiment.mlflow_store import explaining_outage, opened_experiment
 from reqclass.experiment.pictures import confusion_picture
 from reqclass.experiment.run_folder import FitResult
 from reqclass.models.llm.usage import ROLES
 
-LOCAL_STORE = "mlflow.db"
 _HASH_TAG = "reqclass.hash"
 _MOST_POINTS_OF_A_CURVE = 100  # storing a point takes longer than a step of a small model
 
@@ -85,58 +82,31 @@ class _MlflowTracker(Tracker):
 @contextmanager
 def tracked(config: Mapping[str, Any], parent: str | None = None, reopen: bool = False) -> Iterator[Tracker]:
     """The MLflow run of this configuration: a new one, or the one that an earlier attempt began."""
-    try:
-        client, run_id, is_finished = _open_run(config, parent)
-        if is_finished and not reopen:
+    with explaining_outage():
+        with opened_experiment(config["experiment"]) as (client, experiment_id):
+            run = _find_or_begin(client, experiment_id, config["run"])
+        run_id = run.info.run_id
+        if parent and MLFLOW_PARENT_RUN_ID not in run.data.tags:
+            client.set_tag(run_id, MLFLOW_PARENT_RUN_ID, parent)
+        if run.info.status == "FINISHED" and not reopen:
             yield Tracker(run_id)
             return
         client.update_run(run_id, "RUNNING")
-        status = "FAILED"
+        client.log_batch(run_id, params=[p for p in _parameters(config) if p.key not in run.data.params])
         try:
             yield _MlflowTracker(client, run_id)
-            status = "FINISHED"
-        except (KeyboardInterrupt, SystemExit):
-            status = "KILLED"
+        except BaseException as error:
+            with suppress(MlflowException):  # it would hide the cause
+                client.set_terminated(run_id, "FAILED" if isinstance(error, Exception) else "KILLED")
             raise
-        finally:
-            client.set_terminated(run_id, status)
-    except MlflowException as error:
-        cause = without_password(error.message)
-        raise OutageError(f"MLflow: {cause} Finished folds are kept; the same command resumes.") from error
+        client.set_terminated(run_id, "FINISHED")
 
 
-def configured_store() -> str | None:
-    """The store that the user named in place of the working folder's, fit for showing."""
-    uri = os.environ.get("MLFLOW_TRACKING_URI")
-    return without_password(uri) if uri else None
-
-
-def without_password(text: str) -> str:
-    return re.sub(r"//[^/\s]*@", "//", text)
-
-
-def open_store() -> MlflowClient:
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default is silent for minutes
-    return MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path.cwd() / LOCAL_STORE}")
-
-
-def _open_run(config: Mapping[str, Any], parent: str | None) -> tuple[MlflowClient, str, bool]:
-    name, run = config["experiment"], config["run"]
-    # Jobs that start together would race to create the database and the experiment.
-    with FileLock(f"{LOCAL_STORE}.lock"):
-        client = open_store()
-        experiment = client.get_experiment_by_name(name)
-        if experiment and experiment.lifecycle_stage == "deleted":
-            raise UserError(f"experiment={name} was deleted in MLflow. Restore it or choose another name.")
-        experiment_id = experiment.experiment_id if experiment else client.create_experiment(name)
+def _find_or_begin(client: MlflowClient, experiment_id: str, run: Mapping[str, str]) -> Run:
     if earlier := client.search_runs([experiment_id], f"tags.`{_HASH_TAG}` = '{run['hash']}'", max_results=1):
-        if parent and MLFLOW_PARENT_RUN_ID not in earlier[0].data.tags:
-            client.set_tag(earlier[0].info.run_id, MLFLOW_PARENT_RUN_ID, parent)
-        return client, earlier[0].info.run_id, earlier[0].info.status == "FINISHED"
-    tags = {_HASH_TAG: run["hash"]} | ({MLFLOW_PARENT_RUN_ID: parent} if parent else {})
-    run_id = client.create_run(experiment_id, tags=tags, run_name=run["name"]).info.run_id
-    client.log_batch(run_id, params=list(_parameters(config)))
-    return client, run_id, False
+        found: Run = earlier[0]
+        return found
+    return client.create_run(experiment_id, tags={_HASH_TAG: run["hash"]}, run_name=run["name"])
 
 
 def _parameters(config: Mapping[str, Any]) -> Iterator[Param]:

@@ -1,7 +1,5 @@
 """What every method offers, and all that the runner knows of one."""
 
-import importlib
-import pkgutil
 import random
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -14,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reqclass.errors import S, Settings, UserError, checked
+from reqclass.library import named_module
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.features.source import FeatureSource
@@ -183,13 +182,13 @@ class Method(ABC, Generic[S]):
 
 
 def method_type(config: Mapping[str, Any]) -> type[Method[Any]]:
-    """The class that a config names. Only this package's modules count, as it may be a stranger's."""
-    package, module = importlib.import_module("reqclass.methods"), config.get("module")
-    if module in {each.name for each in pkgutil.iter_modules(package.__path__)}:
-        found = importlib.import_module(f"{package.__name__}.{module}")
-        if hasattr(found, "METHOD"):
-            return cast(type[Method[Any]], found.METHOD)
-    raise UserError(f"method.module={module} is not a method of this version of reqclass.")
+    """The class that a config names."""
+    name = str(config.get("module"))
+    if kind := getattr(named_module("methods", "method", name), "METHOD", None):
+        return cast(type[Method[Any]], kind)
+    raise UserError(
+        f"method.module={name} is not a method of this version of reqclass, nor in REQCLASS_CONFIG."
+    )
 
 
 def build_method(config: Mapping[str, Any], setup: Setup) -> Method[Any]:

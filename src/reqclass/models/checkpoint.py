@@ -1,5 +1,7 @@
 """Find a pretrained model's files and say exactly which version they are."""
 
+import re
+import shlex
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -7,9 +9,11 @@ from functools import cache
 from pathlib import Path
 
 import httpx2
+import yaml
 from huggingface_hub import snapshot_download
 
-from reqclass.errors import UserError
+from reqclass.errors import UserError, explaining_shortage
+from reqclass.library import named_files
 from reqclass.storage import hash_files
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
@@ -40,12 +44,35 @@ def find_checkpoint(name: str, revision: str | None = None, key: str = "model.na
     if sys.stderr.isatty():
         print(f"Downloading {name} from the Hugging Face hub, once.", file=sys.stderr)
     try:
-        return _snapshot(name, revision, local_files_only=False)
+        with explaining_shortage():
+            return _snapshot(name, revision, local_files_only=False)
     except (OSError, ValueError, httpx2.HTTPError) as error:
         raise UserError(
             f"{key}={name} is no folder, and the Hugging Face hub did not supply it "
-            f"({type(error).__name__}). Check the name and the network."
+            f"({type(error).__name__}). Check the name and the network; the same command goes on."
         ) from error
+
+
+def find_recorded_checkpoint(name: str, revision: str) -> Checkpoint:
+    """For a name in a saved classifier, which may be a stranger's: only a configured model is downloaded."""
+    if re.match(r"[/\\]{2}", name):
+        raise UserError(f"The classifier names a model on another machine. To use it, set model.name={name}")
+    if not (name in configured_models() or Path(name).expanduser().is_dir()):
+        try:
+            return _snapshot(name, revision, local_files_only=True)
+        except (OSError, ValueError):
+            command = shlex.join(["hf", "download", "--revision", revision, "--", name])
+            raise UserError(
+                f"The classifier needs the model {name}, which is not on this machine. Name its folder with "
+                f"model.name; or, if it is on the hub and you trust it, run: {command}"
+            ) from None
+    return find_checkpoint(name, revision)
+
+
+def configured_models() -> dict[str, str]:
+    """The choices of `model`, by their names on the hub."""
+    files = named_files("conf/model")
+    return {yaml.safe_load(path.read_bytes()).get("name"): choice for choice, path in files.items()}
 
 
 def _snapshot(name: str, revision: str | None, local_files_only: bool) -> Checkpoint:

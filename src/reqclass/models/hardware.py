@@ -17,6 +17,8 @@ from reqclass.errors import UserError
 Device = Literal["cpu", "cuda", "mps"]
 Precision = Literal["fp32", "bf16"]
 
+_FLOPS_OF_A_NODES_GPU = 1e13  # a guess, where it cannot be measured
+
 
 @dataclass(frozen=True)
 class Hardware:
@@ -34,11 +36,7 @@ class Hardware:
 def choose_hardware(
     device: Device | Literal["auto"] = "auto", precision: Precision | Literal["auto"] = "auto"
 ) -> Hardware:
-    present: dict[Device, bool] = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
+    present = _present()
     if device == "auto":
         device = next(name for name, found in present.items() if found)
     elif not present[device]:
@@ -48,24 +46,30 @@ def choose_hardware(
     return Hardware(device, precision)
 
 
+def node_hardware(
+    given: Device, device: Device | Literal["auto"], precision: Precision | Literal["auto"]
+) -> Hardware:
+    """For jobs that a launcher gives that device. This machine decides, so that all nodes compute alike."""
+    if device not in ("auto", "cpu", given):
+        raise UserError(
+            f"device={device}, but the launcher gives the jobs no such GPU. See docs/clusters.md."
+        )
+    device = given if device == "auto" else device
+    if _present()[device]:
+        return choose_hardware(device, precision)
+    return Hardware(device, "bf16" if precision == "auto" else precision)
+
+
+def _present() -> dict[Device, bool]:
+    return {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+
+
 def _has_native_bf16(device: Device) -> bool:
     """Emulated bf16 is several times slower than fp32."""
     if device == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()
     return device == "cpu" and bool(features.get("avx512_bf16") or features.get("amx_bf16"))
-
-
-@contextmanager
-def explaining_lack_of_memory() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:  # only CUDA has an exception class for it
-        if "out of memory" not in str(error) and "can't allocate memory" not in str(error):
-            raise
-        raise UserError(
-            "Out of memory. Choose a smaller model; to fine-tune, lower method.batch_size or max_length."
-        ) from error
 
 
 @contextmanager
@@ -95,6 +99,8 @@ def prepare(hardware: Hardware) -> None:
 @cache
 def flops_per_second(hardware: Hardware) -> float:
     """The speed of a matrix product the size of those in a BERT step."""
+    if not _present()[hardware.device]:
+        return _FLOPS_OF_A_NODES_GPU
     prepare(hardware)
     rows, weights = (
         torch.ones(384, 768, device=hardware.device),

@@ -13,11 +13,10 @@ from reqclass.analysis.outlook import Outlook, Trials, outlook_of
 from reqclass.data.requirements import Requirement
 from reqclass.data.specification.selection import counted
 from reqclass.data.tasks import Target
-from reqclass.errors import UserError
+from reqclass.errors import UserError, explaining_shortage
 from reqclass.methods.contract import Example, Method
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.metrics.intervals import Tested
-from reqclass.models.hardware import explaining_lack_of_memory
 from reqclass.scenarios.sampling import deal
 from reqclass.storage import derive_seed
 from reqclass.workflows.candidates import PROBE, Candidate, candidates_for
@@ -84,7 +83,7 @@ class Advice:
     def outlook(self, observer: Observer = UNOBSERVED) -> Outlook:
         answers: dict[tuple[str, float, str, int], dict[int, int]] = {}
         total, done = self.seconds(), 0.0
-        with explaining_lack_of_memory():
+        with explaining_shortage():
             for name, share, target, fold, seconds in self._work:
                 tested = [at for at in fold.tested if target.name in self.rows[at].labels]
                 own = answers.setdefault((name, share, target.name, fold.repeat), {})

@@ -13,11 +13,10 @@ from reqclass.data.specification.own_columns import label_column
 from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.specification import Specification, read_specification, task_named
 from reqclass.data.specification.table import Row
-from reqclass.errors import UserError
+from reqclass.errors import UserError, explaining_shortage
 from reqclass.experiment.choosing import choose_batch
 from reqclass.methods.contract import Probabilities
 from reqclass.methods.observer import UNOBSERVED, Observer, Stage
-from reqclass.models.hardware import explaining_lack_of_memory
 from reqclass.workflows.audit import draw, held_out, marked_rows
 from reqclass.workflows.classifier import Classifier, open_classifier
 from reqclass.workflows.language import foreign_language
@@ -109,7 +108,7 @@ class Labelling:
         if isinstance(self.source, Classifier):
             return self.source
         self.read([*self.source.texts, *self.specification.distinct_texts], begin)
-        with explaining_lack_of_memory():
+        with explaining_shortage():
             return self.source.teach(self.probes)
 
     def read(self, texts: Sequence[str], begin: Begin) -> None:
@@ -119,7 +118,7 @@ class Labelling:
         seconds = {source: sum(source.missing_seconds(texts).values()) for source in sources}
         total, done = sum(seconds.values()), 0.0
         observer = begin(total)
-        with explaining_lack_of_memory():
+        with explaining_shortage():
             for source in (source for source in sources if seconds[source]):
                 source.compute(
                     texts, Stage(observer, done / total, (done + seconds[source]) / total).progress
@@ -129,7 +128,7 @@ class Labelling:
     def outcome(self, classifier: Classifier, begin: Begin = lambda seconds: UNOBSERVED) -> Outcome:
         specification, learns = self.specification, isinstance(self.source, Lesson)
         texts = specification.distinct_texts
-        with explaining_lack_of_memory():
+        with explaining_shortage():
             observer = UNOBSERVED if learns else begin(classifier.seconds_for(texts))
             probabilities = classifier.probabilities(texts, observer)
         candidates = self._least_sure(probabilities)

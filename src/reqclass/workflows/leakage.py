@@ -9,14 +9,13 @@ from pydantic import model_validator
 
 from reqclass.analysis.memorisation import Continuation
 from reqclass.data.loading import load_dataset
-from reqclass.errors import Settings, UserError, checked
+from reqclass.errors import Settings, UserError, checked, explaining_shortage
 from reqclass.experiment.config import choices, compose_request, with_values
 from reqclass.experiment.keys import Evaluation
 from reqclass.experiment.prompted import Prompted
 from reqclass.experiment.resources import method_resources
 from reqclass.methods.observer import UNOBSERVED, Observer, Stage
 from reqclass.methods.prompts.files import check_fields, read_templates
-from reqclass.models.hardware import explaining_lack_of_memory
 from reqclass.models.llm.answer_cache import AnswerCache
 from reqclass.models.llm.backend import Chat, Sampling, asking
 from reqclass.models.llm.language_model import LanguageModel
@@ -100,7 +99,7 @@ class Leakage:
         found = []
         for at, (name, model) in enumerate(self.models.items()):
             stage = Stage(observer, at / len(self.models), (at + 1) / len(self.models))
-            with explaining_lack_of_memory():
+            with explaining_shortage():
                 answers = model.generate(self._chats(model), _SAMPLING, meter=stage)
             found += [
                 Continuation(name, each.dataset, each.id, each.beginning, each.rest, answer.text)

@@ -9,9 +9,9 @@ import yaml
 
 from reqclass.data.requirements import one_line
 from reqclass.data.tasks import TASKS
+from reqclass.library import BUNDLED
 from reqclass.methods.prompts.files import read_definitions, shown_names
 from reqclass.methods.prompts.prompt import either
-from reqclass.storage import BUNDLED
 
 _LONGEST_LIST = 400  # characters of class names; a longer list would take most of the model's time
 

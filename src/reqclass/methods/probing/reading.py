@@ -16,7 +16,7 @@ from reqclass.methods.observer import UNOBSERVED, Observer, Stage
 from reqclass.methods.probing.process import class_codes
 from reqclass.methods.probing.questions import Question, questions_for
 from reqclass.methods.probing.space import OWN, Layout, Points, count_words
-from reqclass.models.checkpoint import Checkpoint, find_checkpoint
+from reqclass.models.checkpoint import Checkpoint, find_checkpoint, find_recorded_checkpoint
 from reqclass.models.features.readers import YES
 from reqclass.models.features.source import FeatureSource
 from reqclass.models.pretrained import writes_text
@@ -41,21 +41,19 @@ class Reading:
     @classmethod
     def new(cls, settings: ReadingSettings, setup: Setup) -> Self:
         assert setup.checkpoint, "only a loaded classifier does without one"
-        if settings.question or not writes_text(
-            setup.checkpoint.folder
-        ):  # a question would blur an embedding
+        if settings.question or not writes_text(setup.checkpoint.folder):  # a question blurs an embedding
             questions = [Question(settings.question or "")]
         else:
             questions = questions_for(setup.target, setup.classes, settings.definitions)
-        return cls(settings, setup, questions, [setup.checkpoint, *_embedder(settings)])
+        embedder = [find_checkpoint(settings.embedder, None, "method.embedder")] if settings.embedder else []
+        return cls(settings, setup, questions, [setup.checkpoint, *embedder])
 
     @classmethod
     def as_described(cls, settings: ReadingSettings, setup: Setup, description: Any) -> Self:
         name, revisions = description["model"], description["revisions"]
-        models = [
-            setup.checkpoint or find_checkpoint(name, revisions[0]),
-            *_embedder(settings, revisions[-1]),
-        ]
+        models = [setup.checkpoint or find_recorded_checkpoint(name, revisions[0])]
+        if settings.embedder:
+            models.append(find_recorded_checkpoint(settings.embedder, revisions[-1]))
         for model, revision in zip(models, revisions, strict=True):
             if model.revision != revision:
                 raise UserError(
@@ -98,7 +96,3 @@ class Reading:
             parts += vectors.values()
             layout += [(part.shape[1], weight) for part in vectors.values()]
         return Points(np.hstack(parts), count_words(texts), leanings, np.full(len(texts), OWN)), layout
-
-
-def _embedder(settings: ReadingSettings, revision: str | None = None) -> list[Checkpoint]:
-    return [find_checkpoint(settings.embedder, revision, "method.embedder")] if settings.embedder else []

@@ -9,7 +9,7 @@ import yaml
 from reqclass.data.requirements import one_line
 from reqclass.data.tasks import TASKS, YES_NO, spelling_key
 from reqclass.errors import S, Settings, UserError, checked
-from reqclass.storage import bundled_or_own
+from reqclass.library import named_or_path
 
 
 class _Loader(yaml.BaseLoader):
@@ -23,7 +23,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def _read(key: str, name: str, folder: str) -> dict[str, Any]:
-    path = bundled_or_own(key, name, f"data/prompts/{folder}")
+    path = named_or_path(key, name, f"data/prompts/{folder}")
     try:
         content = yaml.load(path.read_bytes(), _Loader)
     except yaml.reader.ReaderError:

@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
 from reqclass.errors import UserError
@@ -67,10 +65,8 @@ class FeatureSource:
     def _records(self, texts: Sequence[str], report: Report) -> Iterator[Vectors]:
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             some = texts[start : start + _TEXTS_AT_ONCE]
-            keys, found = [self._key(text) for text in some], {}
-            for key, stored in feature_cache().read(keys).items():
-                with suppress(SafetensorError):  # a damaged record is computed again
-                    found[key] = load(stored)
+            keys = [self._key(text) for text in some]
+            found = {key: load(stored) for key, stored in feature_cache().read(keys).items()}
             if missing := {key: text for key, text in zip(keys, some, strict=True) if key not in found}:
                 for records, done in self._read(missing):
                     feature_cache().write({key: save(record) for key, record in records.items()})
@@ -95,10 +91,10 @@ class FeatureSource:
             yield dict(zip((keys[at] for at in batch), records, strict=True)), done / total
 
     def _key(self, text: str) -> str:
-        return digest([self._identity, text])
+        return digest([self.identity, text])
 
     @cached_property
-    def _identity(self) -> str:
+    def identity(self) -> str:
         return digest(
             [VERSION, self.checkpoint.revision, asdict(self.hardware), self.question, self.max_length]
         )

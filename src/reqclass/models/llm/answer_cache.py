@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import asdict
 
 from reqclass.models.llm.backend import Answer
@@ -21,9 +20,8 @@ class AnswerCache(Shelf):
     def find(self, keys: Iterable[str]) -> dict[str, Answer]:
         found = {}
         for key, stored in self.read(keys).items():
-            with suppress(ValueError, TypeError, KeyError):  # a damaged answer is asked for again
-                fields = json.loads(stored)
-                found[key] = Answer(**fields | {"usage": Usage(**fields["usage"])})
+            fields = json.loads(stored)
+            found[key] = Answer(**fields | {"usage": Usage(**fields["usage"])})
         return found
 
     def add(self, answers: Mapping[str, Answer]) -> None:

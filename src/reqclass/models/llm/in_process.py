@@ -14,6 +14,7 @@ from reqclass.models.hardware import Hardware, flops_per_second
 from reqclass.models.llm.backend import Backend, Chat, asking
 from reqclass.models.llm.labels import LabelTree, shared_length
 from reqclass.models.llm.usage import Usage
+from reqclass.models.llm.wanted import Choice
 from reqclass.models.packing import Tokens
 from reqclass.models.pretrained import load_config, load_tokenizer, matrix_weights
 from reqclass.models.resident import resident
@@ -106,6 +107,12 @@ class InProcessBackend(Backend):
                 name: str(import_module(name).__version__) for name in ("torch", "transformers", self.library)
             },
         }
+
+    def as_choice(self, *keys_used: str) -> Choice:
+        version = {"version": self.identity["versions"][self.library]}
+        return Choice(
+            self, self.checkpoint.revision, version, frozenset({"window", *keys_used}), self.checkpoint
+        )
 
     def count_tokens(self, chat: Chat) -> int:
         return len(self.tokens(chat))

@@ -9,12 +9,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from multiprocessing.pool import ThreadPool
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import urlsplit
 
-from pydantic import Field
-
-from reqclass.errors import OutageError, Settings, UserError
+from reqclass.errors import OutageError, UserError
 from reqclass.models.llm.backend import (
     MOST_ONE_TOKEN_LABELS,
     TOP_P,
@@ -26,7 +24,10 @@ from reqclass.models.llm.backend import (
     asking,
 )
 from reqclass.models.llm.usage import Usage
+from reqclass.models.llm.wanted import Choice, Endpoint, Wanted
 
+# Models that exist nowhere else, with address and window. Naming one is choosing its address.
+HOSTED = {"gpt-4.1-2025-04-14": ("https://api.openai.com/v1", 1_047_576)}
 DEFAULT_WINDOW = 4096  # Ollama's, the smallest in common use
 # Without the server's tokenizer: English has four to five bytes a token, and a template adds its own.
 _BYTES_PER_TOKEN, _TEMPLATE_TOKENS = 3.5, 40
@@ -35,30 +36,29 @@ _PADDING_WORDS = 16
 _SECONDS_OF_GRACE = 10  # after Ctrl-C
 
 
-class Endpoint(Settings):
-    """How servers differ. Nothing is guessed from a model's name."""
+def choose(wanted: Wanted) -> Choice:
+    settings, (home, window) = wanted.settings, HOSTED.get(wanted.name, (None, None))
+    if not (address := settings.base_url or home):
+        raise UserError("backend=openai needs backend.base_url, such as http://localhost:11434/v1.")
+    revision = wanted.revision or "unknown"  # servers do not say, so it is the user's word
+    backend = OpenAiBackend(
+        wanted.name, revision, _checked_address(address), settings, settings.window or window
+    )
+    found = {key: value for key, value in backend.identity.items() if key not in ("model", "revision")}
+    keys = frozenset({"window", "base_url", *Endpoint.model_fields})
+    return Choice(backend, revision, found | {"logprobs": settings.logprobs}, keys)
 
-    key_variable: str | None = Field(pattern=r"^[A-Z_][A-Z0-9_]*$")
-    concurrency: int = Field(ge=1, le=256)
-    retries: int = Field(ge=0)
-    timeout: float = Field(gt=0)
-    logprobs: bool
-    sampling: bool
-    max_tokens_key: Literal["max_tokens", "max_completion_tokens"]
-    reasoning_effort: str | None
-    enable_thinking: bool | None
 
-
-def checked_address(url: str, key: str) -> str:
+def _checked_address(url: str) -> str:
     try:
         parts = urlsplit(url)
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         usable = False
     if re.search("[@?#]", url):  # it would reach config.yaml and MLflow, so it is not repeated here either
-        raise UserError(f"{key} must hold no password, key or query. Put the key in OPENAI_API_KEY.")
+        raise UserError("base_url must hold no password, key or query. Put the key in OPENAI_API_KEY.")
     if not usable:
-        raise UserError(f"{key}={url} is not an address like http://localhost:11434/v1.")
+        raise UserError(f"base_url={url} is not an address like http://localhost:11434/v1.")
     return url.rstrip("/")
 
 
@@ -66,13 +66,15 @@ class OpenAiBackend(Backend):
     scores_one_token = True
     control_tokens = re.compile(r"<[|\uff5c][^<>\s]+>|</?(s|bos|eos|\w+_of_turn)>|\[/?(INST|SYSTEM_PROMPT)\]")
 
-    def __init__(self, name: str, base_url: str, endpoint: Endpoint, window: int | None) -> None:
+    def __init__(
+        self, name: str, revision: str, base_url: str, endpoint: Endpoint, window: int | None
+    ) -> None:
         self._name, self._base_url, self._endpoint = name, base_url, endpoint
         self.window, self.gives_probabilities = window or DEFAULT_WINDOW, endpoint.logprobs
         dialect = endpoint.model_dump(
             include={"sampling", "max_tokens_key", "reasoning_effort", "enable_thinking"}
         )
-        self.identity = {"base_url": base_url, "model": name, **dialect}
+        self.identity = {"base_url": base_url, "model": name, "revision": revision, **dialect}
         self._key = os.environ.get(endpoint.key_variable or "", "").strip()
         if not re.fullmatch(r"[!-~]*", self._key):  # the HTTP library's own complaint would quote it
             raise UserError(f"{endpoint.key_variable} holds a space or a character that no key has.")

@@ -8,17 +8,24 @@ import torch
 from torch import Tensor
 from transformers import GenerationConfig
 
+from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.hardware import prepare
 from reqclass.models.llm.backend import TOP_P, Answer, Chat, Deliver, Sampling, first_sentence
 from reqclass.models.llm.in_process import InProcessBackend
 from reqclass.models.llm.shared_prefix import PrefixScorer
 from reqclass.models.llm.t5 import T5Scorer
 from reqclass.models.llm.usage import Usage
+from reqclass.models.llm.wanted import Choice, Wanted
 from reqclass.models.packing import Tokens, by_length
 from reqclass.models.pretrained import load_generator
 
 _TOKENS_WHILE_GENERATING = 16384  # bounds the key-value cache
 _ROWS_WORTH_REBATCHING = 8  # below that, a step takes the same time however many rows it serves
+
+
+def choose(wanted: Wanted) -> Choice:
+    checkpoint = find_checkpoint(wanted.name, wanted.revision)
+    return TransformersBackend(checkpoint, wanted.hardware, wanted.settings.window, wanted.beside).as_choice()
 
 
 class TransformersBackend(InProcessBackend):

@@ -9,11 +9,12 @@ from typing import Any
 import torch
 
 from reqclass.errors import UserError
-from reqclass.models.checkpoint import Checkpoint
+from reqclass.models.checkpoint import Checkpoint, find_checkpoint
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm.backend import TOP_P, Answer, Chat, Deliver, Sampling
 from reqclass.models.llm.in_process import InProcessBackend
 from reqclass.models.llm.usage import Usage
+from reqclass.models.llm.wanted import Choice, Wanted
 from reqclass.models.pretrained import matrix_weights
 
 DEFAULT_WINDOW = 8192  # vLLM reserves memory for a whole window, and models offer 128,000 tokens
@@ -22,6 +23,14 @@ _OVERHEAD_IN_WEIGHTS = 1e9  # the memory that even a tiny model needs, for divid
 
 def is_installed() -> bool:
     return find_spec("vllm") is not None
+
+
+def choose(wanted: Wanted) -> Choice:
+    checkpoint, own = find_checkpoint(wanted.name, wanted.revision), wanted.settings
+    backend = VllmBackend(
+        checkpoint, wanted.hardware, own.window, wanted.beside, own.tensor_parallel, own.gpu_memory
+    )
+    return backend.as_choice("tensor_parallel", "gpu_memory")
 
 
 class VllmBackend(InProcessBackend):
@@ -38,7 +47,7 @@ class VllmBackend(InProcessBackend):
         gpu_memory: float,
     ) -> None:
         if not is_installed():
-            raise UserError("backend=vllm needs vLLM. In the repository, run: pip install -e '.[vllm]'")
+            raise UserError("backend=vllm needs vLLM. In the repository, run: pip install '.[vllm]'")
         super().__init__(checkpoint, hardware, window or DEFAULT_WINDOW, beside)
         if self.tokens.is_t5:
             raise UserError(f"vLLM cannot run {checkpoint.name}, a T5 model. Use backend=transformers.")

@@ -1,0 +1,1 @@
+"""Hand runs to a launcher of Hydra's: `dispatch` writes tickets, and each job's `share` starts a `worker`."""
