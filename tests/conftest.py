@@ -101,6 +101,27 @@ def small_bert(minilm, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def tiny_models(minilm, tmp_path_factory):
+    """Folders of a BERT and a T5 with real tokenizers and a few random weights, for runs of full length."""
+    from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, AutoTokenizer, set_seed
+
+    from reqclass.models.checkpoint import find_checkpoint
+
+    bert = {"hidden_size": 12, "intermediate_size": 12, "num_hidden_layers": 1, "num_attention_heads": 1}
+    t5 = {"d_model": 8, "d_ff": 8, "d_kv": 8, "num_heads": 1, "num_layers": 2, "num_decoder_layers": 1}
+    folders = {}
+    for kind, source, build, sizes in [
+        ("bert", minilm, AutoModel, bert),
+        ("t5", find_checkpoint("google/flan-t5-small"), AutoModelForSeq2SeqLM, t5),
+    ]:
+        set_seed(0)
+        folders[kind] = folder = tmp_path_factory.mktemp(f"tiny_{kind}")
+        build.from_config(AutoConfig.from_pretrained(source.folder, **sizes)).save_pretrained(folder)
+        AutoTokenizer.from_pretrained(source.folder).save_pretrained(folder)
+    return folders
+
+
+@pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
     path = tmp_path_factory.mktemp("store") / "mlflow.db"
     MlflowClient(f"sqlite:///{path}").search_experiments()

@@ -6,9 +6,11 @@ import os
 import re
 import shlex
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from multiprocessing import forkserver
 from pathlib import Path
 from unittest import mock
@@ -101,14 +103,10 @@ def kill_at_write(number):
     on_each_write(lambda: next(writes) == number and os.kill(os.getpid(), signal.SIGKILL))
 
 
-def allow_only(*ports):
-    """Any other connection or look-up fails, and shows on standard error."""
-
-    def audit(name, details):
-        if name in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
-            address = details[1] if name in ("socket.connect", "socket.sendto") else details[:2]
-            if isinstance(address, tuple) and address not in [("127.0.0.1", port) for port in ports]:
-                print(name, address, file=sys.stderr)
-                raise OSError("no network")
-
-    sys.addaudithook(audit)
+def query(path, statement):
+    """The rows of an SQLite file that a command left."""
+    if not path.exists():
+        return []
+    with closing(sqlite3.connect(path)) as database:
+        has_tables = database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
+        return database.execute(statement).fetchall() if has_tables else []

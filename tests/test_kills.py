@@ -3,25 +3,14 @@
 import os
 import shutil
 import signal
-import sqlite3
-from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-import pytest
-from processes import Command, kill_at_write, succeed, tally_writes
+from processes import Command, kill_at_write, query, succeed, tally_writes
 
 from reqclass.data.tables import read_table
 
 KILLS = int(os.environ.get("REQCLASS_TEST_KILLS", "2"))
-
-
-def query(path, statement):
-    if not path.exists():
-        return []
-    with closing(sqlite3.connect(path)) as database:
-        has_tables = database.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]
-        return database.execute(statement).fetchall() if has_tables else []
 
 
 def finished_work(folder):
@@ -83,8 +72,8 @@ def check_kills(line, given=(), kills=KILLS):
         shutil.rmtree(broken["folder"])
 
 
-def test_training(small_bert, empty_store):
-    line = f"train model.name={small_bert} task=nfr_top4 scenario=intra_cross n_train=8 n_internal=4"
+def test_training(tiny_models, empty_store):
+    line = f"train model.name={tiny_models['bert']} task=nfr_top4 scenario=intra_cross n_train=8 n_internal=4"
     check_kills(f"{line} method.epochs=1 method.max_length=12", [empty_store])
 
 
@@ -105,8 +94,7 @@ def test_a_sampled_sweep(empty_store):
     check_kills("train sweep=own.yaml", ["own.yaml", empty_store])
 
 
-@pytest.mark.usefixtures("minilm")
-def test_classifying_in_place(load, write_csv):
-    rows = [(row.text, row.labels["fr_nfr"] if at % 2 else "") for at, row in enumerate(load().rows[:60])]
+def test_classifying_in_place(tiny_models, load, write_csv):
+    rows = [(row.text, row.labels["fr_nfr"] if at % 2 else "") for at, row in enumerate(load().rows[:300])]
     line = "classify spec.csv --in-place --task fr_nfr --fast --reference none --save kept"
-    check_kills(line, [write_csv(rows, ("text", "label"))])
+    check_kills(f"{line} model.name={tiny_models['bert']}", [write_csv(rows, ("text", "label"))])

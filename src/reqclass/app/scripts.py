@@ -42,7 +42,8 @@ def _show_help(script: str, overrides: list[str]) -> None:
 
 def _run_one(config: DictConfig) -> None:
     settings = HydraConfig.get()
-    _run(settings, [Request.of(config, settings.overrides.task)])
+    with errors_as_one_line():  # Hydra would add a line of its own
+        _run(settings, [Request.of(config, settings.overrides.task)])
 
 
 class RunGrid(Callback):

@@ -21,7 +21,7 @@ from reqclass.models.checkpoint import Checkpoint
 from reqclass.models.encoder import Encoder, Pooling
 from reqclass.models.hardware import flops_per_second
 from reqclass.models.packing import Tokens
-from reqclass.models.pretrained import Tokenizer, matrix_weights, pretrained_tokenizer
+from reqclass.models.pretrained import Tokenizer, matrix_weights, pretrained_tokenizer, refuse_pickles
 from reqclass.storage import read_json, write_json
 
 _FASTEST_STEP = 0.02  # seconds; on a GPU, issuing the operations takes longer than their arithmetic
@@ -109,6 +109,7 @@ class NeuralMethod(Method[N]):
             encoder = self.setup.checkpoint.folder
         else:
             encoder = folder / "encoder"
+            refuse_pickles(encoder)
             loaded._saved_tokenizer = Tokenizer(encoder, self.settings.max_length)
         loaded.network = self._new_network(encoder, head["pooling"])
         loaded.network.head.load_state_dict(load_file(folder / "head.safetensors"))

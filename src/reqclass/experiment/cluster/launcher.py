@@ -85,7 +85,7 @@ class Launcher:
             for outcome in launcher.launch([own] * share.jobs, initial_job_idx=0):
                 _ = outcome.return_value  # raises what the job raised
         except Exception as error:  # each launcher has errors of its own
-            cause = str(error).strip().partition("\n")[0].rstrip(".")
+            cause = str(error).strip().partition("\n")[0].rstrip(".?")
             raise OutageError(
                 f"The {self.name} launcher failed: {cause}. Any logs are in {share.folder}. "
                 "Finished work is kept; the same command resumes."
