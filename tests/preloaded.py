@@ -16,5 +16,6 @@ for name in (
     "transformers.models.t5.modeling_t5",
     "mlflow.store.tracking.sqlalchemy_store",
     "openai.resources.chat",
+    "matplotlib.backends.backend_agg",
 ):
     import_module(name)

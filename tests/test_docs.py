@@ -94,7 +94,7 @@ def readers_folder(tiny_models, monkeypatch, load, write_csv, store, shared_feat
     Path("own").mkdir()
     shutil.copy("spec.csv", "own/tills.csv")
     workbook = Workbook()
-    for row in [("text", "security_label"), *((text, secure[key]) for text, *_, key in rows)]:
+    for row in [("text", "label"), *((text, secure[key]) for text, *_, key in rows)]:
         workbook.active.append(row)
     workbook.save("spec.xlsx")
     Path("classes.yaml").write_text("functional: what it does\nnon-functional: how well")
@@ -156,7 +156,7 @@ def test_every_setting_and_variable_is_documented():
                 set() if key in ("hydra", "defaults") else {key, *(value if isinstance(value, dict) else ())}
             )
     manual = "\n".join(PAGES.values())
-    assert not [key for key in keys if not re.search(rf"`(\w*\.)?{key}\b", manual)]
+    assert ", ".join(key for key in keys if not re.search(rf"`(\w*\.)?{key}\b", manual)) == ""
     variables = {
         name
         for path in PACKAGE.rglob("*.py")

@@ -78,7 +78,7 @@ def test_every_command_runs_from_a_wheel_and_git_installs_the_same(
         "evaluate classifier=outputs/run/classifier",
         "train sweep=finetune model=mine dry_run=true",
         f"optimize dataset=file dataset.path=spec.csv model.name={t5} proposer.name={t5} method.iterations=1",
-        "classify spec.csv --task security --fast --output out.xlsx model=mine",
+        "classify spec.csv --task fr_nfr --fast --output out.xlsx model=mine",
         "advise spec.csv --fast model=mine",
         "report outputs --output report",
         f"leakage --model {t5} --dataset starter --rows 2 --output leakage",

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,11 @@ from omegaconf import DictConfig, OmegaConf
 
 from reqclass.app.terminal import errors_as_one_line, importing, silence_libraries
 from reqclass.errors import UserError
-from reqclass.experiment.config import CONFIG_DIR, Request, choices, composed, groups
+from reqclass.experiment.config import CONFIG_DIR, Request, choices, compose_request, composed, groups
+
+
+class _FinishedError(BaseException):
+    """Leaves Hydra before its sweeper starts."""
 
 
 def run_script(name: str) -> None:
@@ -26,7 +31,8 @@ def run_script(name: str) -> None:
     with errors_as_one_line():
         if {"-h", "--help"} & {*sys.argv}:
             _show_help(name, [word for word in sys.argv[1:] if "=" in word and not word.startswith("-")])
-        else:
+            return
+        with suppress(_FinishedError):
             hydra.main(CONFIG_DIR, name, version_base="1.3")(_run_one)()
 
 
@@ -57,11 +63,8 @@ class RunGrid(Callback):
             swept = [f"{key}={values}" for key, values in (config.hydra.sweeper.params or {}).items()]
             parsed = OverridesParser.create(loader).parse_overrides([*swept, *config.hydra.overrides.task])
             (grid,) = BasicSweeper.split_arguments(parsed, max_batch_size=None)
-            _run(
-                config.hydra,
-                [Request.of(loader.load_sweep_config(config, cell), cell, True) for cell in grid],
-            )
-        sys.exit(0)
+            _run(config.hydra, [compose_request(config.hydra.job.config_name, cell, True) for cell in grid])
+        raise _FinishedError
 
 
 def _run(settings: Any, requests: Sequence[Request]) -> None:

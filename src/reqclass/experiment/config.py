@@ -4,16 +4,18 @@ import copy
 import json
 import re
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any, Literal, cast
 
 from hydra import compose, initialize_config_dir
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra.core.config_search_path import ConfigSearchPath
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
@@ -113,13 +115,43 @@ def choices(group: str) -> list[str]:
     return list(named_files(f"{'data' if group == 'dataset' else 'conf'}/{group}"))
 
 
-def compose_request(script: str, overrides: Sequence[str]) -> Request:
+def compose_request(script: str, overrides: Sequence[str], in_multirun: bool = False) -> Request:
     """What `reqclass SCRIPT OVERRIDES...` asks for."""
-    return Request.of(composed(script, overrides), overrides)
+    return Request.of(composed(script, overrides), overrides, in_multirun)
 
 
 def composed(script: str, overrides: Sequence[str]) -> DictConfig:
+    """Hydra takes a fifth of a second, so it composes each choice of files once, and values are set after."""
     with _COMPOSING:
-        is_running = GlobalHydra.instance().is_initialized()  # a sweep composes its trials inside a script
-        with nullcontext() if is_running else initialize_config_dir(CONFIG_DIR, version_base="1.3"):
-            return compose(script, list(overrides))
+        files = _files_in_reach()
+        usual, parsed = (
+            _composed(script, (), files),
+            OverridesParser.create().parse_overrides(list(overrides)),
+        )
+        values = [each for each in parsed if _sets_a_value(each, usual)]
+        others = tuple(str(each.input_line) for each in parsed if each not in values)
+        config = copy.deepcopy(_composed(script, others, files))
+    ConfigLoaderImpl._apply_overrides_to_config(values, config)
+    return config
+
+
+def _sets_a_value(given: Override, usual: DictConfig) -> bool:
+    key = given.key_or_group
+    if given.is_sweep_override() or given.is_hydra_override() or given.package:
+        return False
+    return "." in key or (key in usual and key not in groups())
+
+
+def _files_in_reach() -> Hashable:
+    """Changes when a composed config may be out of date."""
+    own = own_folder()
+    edits = [(path, path.stat().st_mtime_ns) for path in own.glob("*/*.yaml")] if own else []
+    running = GlobalHydra.instance().hydra  # a script's may have been given --config-dir
+    return *edits, running and str(running.config_loader.get_search_path())
+
+
+@lru_cache(maxsize=256)
+def _composed(script: str, overrides: tuple[str, ...], files: Hashable) -> DictConfig:
+    is_running = GlobalHydra.instance().is_initialized()
+    with nullcontext() if is_running else initialize_config_dir(CONFIG_DIR, version_base="1.3"):
+        return compose(script, list(overrides))

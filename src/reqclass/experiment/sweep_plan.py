@@ -2,9 +2,9 @@
 
 import itertools
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -200,11 +200,6 @@ class SweepPlan:
         plans = (replace(self, file=grid) for grid in self.grids)
         return sum(plan.trials * plan.file.repeats + plan.file.select * _WINNERS_SHARES for plan in plans)
 
-    @cached_property
-    def _compose(self) -> Callable[[str, Sequence[str]], Request]:
-        """Hydra takes a fifth of a second, and a trial's runs all start from the same values."""
-        return cache(compose_request)
-
     def _request(self, parameters: Parameters, parent: Path, shares: int = 1) -> Request:
         own = {
             key: value
@@ -214,7 +209,7 @@ class SweepPlan:
         typed = [
             each for each in self.request.overrides if each.partition("=")[0] not in ("sweep", *parameters)
         ]
-        request = self._compose(self.script, (*_overrides(own), *typed, *_overrides(parameters)))
+        request = compose_request(self.script, [*_overrides(own), *typed, *_overrides(parameters)])
         values = request.values | {"output_dir": str(parent)}
         if isinstance(values["budget"], int | float):  # it is the whole sweep's
             values["budget"] *= shares / self._all_shares
