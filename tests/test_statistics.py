@@ -61,9 +61,8 @@ def test_the_published_lead_of_bt_ape():
     )
     known = {"pe2": 0.0011, "zero_shot": 0.1779, "few_shot": 0.0970, "cot": 0.1323, "cot_few_shot": 0.0745}
     assert {other: round(row["Mean difference"], 4) for other, row in leading.items()} == known
-    assert [row["Holm, two-sided"] for row in chosen.values()] == holm(
-        [row["p, two-sided"] for row in chosen.values()]
-    )
+    corrected = holm({other: row["p, two-sided"] for other, row in chosen.items()})
+    assert {other: row["Holm, two-sided"] for other, row in chosen.items()} == corrected
     # A leader that the scores picked pays for all fifteen pairs.
     assert leading["zero_shot"]["Holm, two-sided"] > 2 * chosen["zero_shot"]["Holm, two-sided"]
 

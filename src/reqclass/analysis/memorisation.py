@@ -139,9 +139,7 @@ def _between_datasets(groups: Groups) -> Iterator[Block]:
     samples = {pair: _values(groups, pair) for pair in pairs}
     tests = {pair: stats.ttest_ind(*own, equal_var=False) for pair, own in samples.items() if _varies(own)}
     rows: list[Sequence[Value]] = []
-    for (pair, test), p_holm in zip(
-        tests.items(), holm([each.pvalue for each in tests.values()]), strict=True
-    ):
+    for pair, p_holm in holm({pair: test.pvalue for pair, test in tests.items()}).items():
         (model, first), (_, second) = pair
         difference = statistics.fmean(samples[pair][0]) - statistics.fmean(samples[pair][1])
         sentence = "Noise could explain this, which does not show that the model knows both equally."
@@ -150,9 +148,7 @@ def _between_datasets(groups: Groups) -> Iterator[Block]:
                 f"It continues {first if difference > 0 else second} better; "
                 "plainer wording would do that as well as memory."
             )
-        rows.append(
-            (model, first, second, difference, *map(float, (test.statistic, test.pvalue)), p_holm, sentence)
-        )
+        rows.append((model, first, second, difference, *map(float, tests[pair]), p_holm, sentence))
     columns = {
         "Model": TEXT,
         "Dataset": TEXT,
@@ -176,15 +172,11 @@ def _between_models(groups: Groups) -> Iterator[Block]:
         dataset: stats.f_oneway(*own) for dataset, own in by_dataset.items() if len(own) > 1 and _varies(own)
     }
     rows: list[Sequence[Value]] = []
-    for (dataset, test), p_holm in zip(
-        tests.items(), holm([each.pvalue for each in tests.values()]), strict=True
-    ):
+    for dataset, p_holm in holm({dataset: test.pvalue for dataset, test in tests.items()}).items():
         sentence = "Noise could explain this, which does not show that the models know it equally."
         if p_holm < LEVEL:
             sentence = "The models differ; a better writer would do that as well as a better memory."
-        rows.append(
-            (dataset, len(by_dataset[dataset]), *map(float, (test.statistic, test.pvalue)), p_holm, sentence)
-        )
+        rows.append((dataset, len(by_dataset[dataset]), *map(float, tests[dataset]), p_holm, sentence))
     columns = {"Dataset": TEXT, "Models": WHOLE, "F": ".2f", "p": P, "Holm": P, "Reading": TEXT}
     yield Table(
         "between-models",

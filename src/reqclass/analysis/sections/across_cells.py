@@ -4,6 +4,7 @@ import itertools
 import re
 import statistics
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from reqclass.analysis.conditions import Condition, grouped
 from reqclass.analysis.document.blocks import (
@@ -76,13 +77,14 @@ def _in_grid(grid: Grid, focus: str | None) -> Iterator[Block]:
     """Each leader against all that share enough cells with it, until every such method has been shown."""
     differences = {pair: grid.differences(*pair) for pair in itertools.permutations(grid.values, 2)}
     testable = [pair for pair, each in differences.items() if len(each) >= FEWEST_PAIRS]
+    test_of = cache(lambda pair: signed_rank(differences[pair]))  # the leaders share their other pairs
     tested = left = list(dict.fromkeys(method for method, _ in testable))
     while left:
         own = focus if focus and focus in left else grid.leader(left)
         shown = [pair for pair in testable if pair[0] == own]
         # A leader was picked by these very scores, so every pair that could have been shown counts.
         others = [] if own == focus else [(a, b) for a, b in testable if a < b and own not in (a, b)]
-        tests = {pair: signed_rank(differences[pair]) for pair in [*shown, *others]}
+        tests = {pair: test_of(pair) for pair in [*shown, *others]}
         yield from _against_others(grid.title, tests, shown, own == focus)
         left = [method for method in left if method != own and (own, method) not in shown]
     if tested and (few := [method for method in grid.values if method not in tested]):
@@ -114,8 +116,8 @@ def _results(
     shown: Sequence[Pair],
     verb: str = "scores higher than",
 ) -> Iterator[Block]:
-    two_sided = dict(zip(tests, holm([each.p for each in tests.values()]), strict=True))
-    one_sided = dict(zip(tests, holm([each.p_greater for each in tests.values()]), strict=True))
+    two_sided = holm({pair: test.p for pair, test in tests.items()})
+    one_sided = holm({pair: test.p_greater for pair, test in tests.items()})
     rows = [
         (*pair, *test[:6], test.p, two_sided[pair], test.p_greater, one_sided[pair], test.r, test.effect)
         for pair in shown

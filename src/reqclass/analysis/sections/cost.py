@@ -168,7 +168,7 @@ def _paired(title: str, searches: Sequence[Condition], focus: str | None) -> Ite
 def _measures(grids: Mapping[str, Grid], own: str, other: str) -> Iterator[Sequence[Value]]:
     by_cell = {measure: grid.differences(own, other) for measure, grid in grids.items()}
     tests = {measure: signed_rank(each) for measure, each in by_cell.items() if len(each) >= FEWEST_PAIRS}
-    corrected = dict(zip(tests, holm([each.p for each in tests.values()]), strict=True))
+    corrected = holm({measure: test.p for measure, test in tests.items()})
     for measure, grid in grids.items():
         cells = list(grid.pairs(own, other).values())
         means = [tuple(map(statistics.fmean, zip(*each, strict=True))) for each in cells]

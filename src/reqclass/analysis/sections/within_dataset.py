@@ -116,7 +116,7 @@ def _compared(
     pairs = itertools.combinations([*shown, *(each for each in ranked if each not in shown)], 2)
     family = [pair for pair in pairs if pair[0] in shown or shown[0].method != focus]
     found = {pair: own for pair in family if (own := bootstrap.difference(sides[pair[0]], sides[pair[1]]))}
-    corrected = dict(zip(found, holm([each.p for each in found.values()]), strict=True))
+    corrected = holm({pair: each.p for pair, each in found.items()})
     return ((pair, found.get(pair), corrected.get(pair, 1)) for pair in family if pair[0] in shown)
 
 
@@ -140,20 +140,12 @@ def search_gains(searches: Sequence[Condition]) -> Iterator[Block]:
             except TooLittleDataError as error:
                 yield Missing(f"{place.title(target)}: {error}")
                 continue
-            for each, found, p_holm in _gains(bootstrap, own, target):
+            gains = {each: gain for each in own if (gain := _gain(bootstrap, each, target))}
+            for each, p_holm in holm({each: gain.p for each, gain in gains.items()}).items():
                 initial = Mean.of(run.initial[target].macro_f1 for run in each.runs)
-                sentence = _reading("the best prompt", "the initial one", found, p_holm, bootstrap)
-                rows.append(
-                    (
-                        place.title(target),
-                        each.name,
-                        initial.mean,
-                        each.scores[target].mean,
-                        *found,
-                        p_holm,
-                        sentence[0].upper() + sentence[1:],
-                    )
-                )
+                scores = initial.mean, each.scores[target].mean, *gains[each], p_holm
+                sentence = _reading("the best prompt", "the initial one", gains[each], p_holm, bootstrap)
+                rows.append((place.title(target), each.name, *scores, sentence[0].upper() + sentence[1:]))
     columns = {"Setting": TEXT, "Search": TEXT, "Initial": SCORE, "Best": SCORE, **_RESULT, "Reading": TEXT}
     yield Table(
         "search-gains",
@@ -164,15 +156,6 @@ def search_gains(searches: Sequence[Condition]) -> Iterator[Block]:
     )
 
 
-def _gains(
-    bootstrap: Bootstrap, searches: Sequence[Condition], target: str
-) -> Iterator[tuple[Condition, Difference, float]]:
-    found = {
-        each: gain
-        for each in searches
-        for best, initial in [
-            zip(*((run.predicted[target], run.initial[target]) for run in each.runs), strict=True)
-        ]
-        if (gain := bootstrap.difference(bootstrap.side(best), bootstrap.side(initial)))
-    }
-    return zip(found, found.values(), holm([each.p for each in found.values()]), strict=True)
+def _gain(bootstrap: Bootstrap, search: Condition, target: str) -> Difference | None:
+    best = bootstrap.side([run.predicted[target] for run in search.runs])
+    return bootstrap.difference(best, bootstrap.side([run.initial[target] for run in search.runs]))

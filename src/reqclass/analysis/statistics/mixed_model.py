@@ -65,9 +65,12 @@ def fit_mixed_model(features: Features, scores: Sequence[float], searches: Seque
     if not is_sound:
         raise TooLittleDataError("The model did not converge on these prompts. More searches may help.")
     fixed, between, within = float(np.var(design @ fit.fe_params)), float(fit.cov_re[0, 0]), float(fit.scale)
-    columns = np.column_stack([fit.fe_params[1:], intervals, p_values, holm(p_values.tolist())])
+    columns = np.column_stack([fit.fe_params[1:], intervals, p_values])
+    corrected = holm(dict(zip(names, p_values, strict=True)))
     total = fixed + between + within
-    effects = {name: Effect(*row) for name, row in zip(names, columns.tolist(), strict=True)}
+    effects = {
+        name: Effect._make([*row, corrected[name]]) for name, row in zip(names, columns.tolist(), strict=True)
+    }
     return MixedFit(effects, fixed / total, (fixed + between) / total, between / (between + within))
 
 

@@ -1,8 +1,8 @@
 """Tests on paired differences, and the correction for making several."""
 
 import functools
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy import stats
@@ -12,6 +12,8 @@ FEWEST_PAIRS = 5  # with fewer, not even a one-sided signed-rank test can reach 
 _RESAMPLES = 10_000
 _MOST_ENUMERATED = 13  # pairs, up to which SciPy tries all signs even where differences tie
 _EFFECTS = ((0.5, "large"), (0.3, "moderate"), (0.1, "small"), (0, "negligible"))
+
+Key = TypeVar("Key")
 
 
 class SignedRank(NamedTuple):
@@ -63,9 +65,10 @@ def mean_interval(values: Sequence[float]) -> tuple[float, float]:
     return float(found.confidence_interval.low), float(found.confidence_interval.high)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: Mapping[Key, float]) -> dict[Key, float]:
     """
-    >>> holm([0.01, 0.04, 0.03])
-    [0.03, 0.06, 0.06]
+    >>> holm({"a": 0.01, "b": 0.04, "c": 0.03})
+    {'a': 0.03, 'b': 0.06, 'c': 0.06}
     """
-    return multipletests(p_values, method="holm")[1].tolist() if p_values else []
+    corrected = multipletests(list(p_values.values()), method="holm")[1].tolist() if p_values else []
+    return dict(zip(p_values, corrected, strict=True))
