@@ -235,6 +235,13 @@ def test_scores_as_people_save_them():
     assert (saved.repeated, saved.empty) == (1, 1)
 
 
+def test_a_method_called_reading_keeps_its_column(command):
+    Path("scores.csv").write_text(HEADER + "d,m,Guessing,0.5\nd,m,Reading,0.75\n")
+    command("report --scores scores.csv -o report")
+    header, row = lxml.html.parse("report/report.html").iter("tr")
+    assert (header[-1].text, row[-1].text_content()) == ("Reading", "0.750")
+
+
 def test_scores_pair_by_seed():
     Path("seeds.csv").write_text("seed," + HEADER + "0,d,m,a,0.9\n1,d,m,a,0.5\n1,d,m,b,0.25\n")
     assert read_score_table(Path("seeds.csv")).grids["seeds.csv"].differences("a", "b") == [0.25]

@@ -11,6 +11,7 @@ from scipy import stats
 
 from reqclass.analysis.conditions import Mean, grouped
 from reqclass.analysis.document.blocks import (
+    READING,
     SCORE,
     SIGNED,
     TEXT,
@@ -157,7 +158,7 @@ def _between_datasets(groups: Groups) -> Iterator[Block]:
         "t": "+.2f",
         "p": P,
         "Holm": P,
-        "Reading": TEXT,
+        "Reading": READING,
     }
     yield Table("between-datasets", "Welch's t-test, two-sided.", columns, rows)
     if not pairs or len(tests) < len(pairs):
@@ -177,7 +178,7 @@ def _between_models(groups: Groups) -> Iterator[Block]:
         if p_holm < LEVEL:
             sentence = "The models differ; a better writer would do that as well as a better memory."
         rows.append((dataset, len(by_dataset[dataset]), *map(float, tests[dataset]), p_holm, sentence))
-    columns = {"Dataset": TEXT, "Models": WHOLE, "F": ".2f", "p": P, "Holm": P, "Reading": TEXT}
+    columns = {"Dataset": TEXT, "Models": WHOLE, "F": ".2f", "p": P, "Holm": P, "Reading": READING}
     yield Table(
         "between-models",
         "One-way ANOVA. It ignores that the models got the same rows, and so is cautious.",

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from reqclass.analysis.document.blocks import TEXT, Table, Text
+from reqclass.analysis.document.blocks import Table, Text
 from reqclass.analysis.document.folder import PAGE, check_free, write_report
 from reqclass.analysis.memorisation import memorisation_report
 from reqclass.app.progress import Shown
@@ -40,12 +40,8 @@ def leakage(arguments: Namespace, settings: Sequence[str]) -> None:
 def _show(table: Table) -> None:
     rows = [list(table.columns), *([cell.text for cell in row] for row in table.cells(whole=True))]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligned = [str.ljust if style == TEXT else str.rjust for style in table.columns.values()]
+    aligned = [str.rjust if is_number else str.ljust for is_number in table.is_number]
     say(table.caption)
     for row in rows:
-        say(
-            "  "
-            + "  ".join(
-                align(text, width) for align, text, width in zip(aligned, row, widths, strict=True)
-            ).rstrip()
-        )
+        cells = (align(text, width) for align, text, width in zip(aligned, row, widths, strict=True))
+        say("  " + "  ".join(cells).rstrip())

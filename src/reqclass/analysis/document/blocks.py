@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 Value = str | int | float | None
 TEXT, WHOLE, SCORE, SIGNED, P = "", ",.0f", ".3f", "+.3f", "p"  # how a column is shown
+READING = "reading"  # of a last column of sentences, which a page puts under their rows
 
 NO_VALUE = "\N{EN DASH}"
 _MOST_ROWS, _MOST_CHARACTERS = 200, 600  # of a table and a cell, outside CSV
@@ -75,10 +76,20 @@ class Table:
     def is_cut(self) -> bool:
         return len(self.rows) > _MOST_ROWS
 
+    @property
+    def has_readings(self) -> bool:
+        return READING in self.columns.values()
+
+    @property
+    def is_number(self) -> list[bool]:
+        """For each column."""
+        return [style not in (TEXT, READING) for style in self.columns.values()]
+
     def cells(self, whole: bool = False) -> list[list[ShownCell]]:
+        is_number = self.is_number
         return [
             [
-                ShownCell(shown(value, style), style != TEXT, (row, column) in self.best)
+                ShownCell(shown(value, style), is_number[column], (row, column) in self.best)
                 for column, (value, style) in enumerate(zip(values, self.columns.values(), strict=True))
             ]
             for row, values in enumerate(self.rows if whole else self.rows[:_MOST_ROWS])
@@ -106,15 +117,15 @@ class Changes:
 
 
 @dataclass(frozen=True)
-class Fold:
-    """Details that a page shows on a click."""
+class Details:
+    """Blocks that a page shows on a click."""
 
     title: str
     blocks: Sequence["Block"]
     is_open: bool = False
 
 
-Block = Text | Table | Figure | Changes | Fold
+Block = Text | Table | Figure | Changes | Details
 
 
 @dataclass(frozen=True)
@@ -130,13 +141,15 @@ class Report:
     @property
     def blocks(self) -> list[Block]:
         outer = (block for blocks in self.sections.values() for block in blocks)
-        return [inner for block in outer for inner in (block.blocks if isinstance(block, Fold) else [block])]
+        return [
+            inner for block in outer for inner in (block.blocks if isinstance(block, Details) else [block])
+        ]
 
     def _prepared(self, blocks: Iterable[Block]) -> list[Block]:
         return [self._named(block) for block in blocks if not isinstance(block, Table) or block.rows]
 
     def _named(self, block: Block) -> Block:
-        if isinstance(block, Fold):
+        if isinstance(block, Details):
             return replace(block, blocks=self._prepared(block.blocks))
         if not isinstance(block, Table | Figure):
             return block

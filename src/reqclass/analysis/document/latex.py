@@ -27,8 +27,8 @@ def as_latex(table: Table) -> str:
     rows = table.cells(whole=True)
     widths = [max(len(cell.text) for cell in column) for column in zip(*rows, strict=True)]
     columns = [
-        "r" if style else "l" if width < _LONG else r"p{0.3\linewidth}"
-        for style, width in zip(table.columns.values(), widths, strict=True)
+        "r" if is_number else "l" if width < _LONG else r"p{0.3\linewidth}"
+        for is_number, width in zip(table.is_number, widths, strict=True)
     ]
     lines = [
         r"% Needs \usepackage{booktabs,longtable}, and LuaLaTeX for text that is not in Latin letters.",

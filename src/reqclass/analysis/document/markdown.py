@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from reqclass.analysis.document.blocks import (
     Block,
     Changes,
+    Details,
     Figure,
-    Fold,
     Heading,
     Missing,
     Report,
@@ -48,7 +48,7 @@ def _paragraphs(block: Block) -> Iterator[str]:
     elif isinstance(block, Figure):
         yield f"![{block.name}](figures/{block.name}.svg)"
         yield _escaped(block.caption)
-    elif isinstance(block, Fold):
+    elif isinstance(block, Details):
         yield f"### {_escaped(block.title)}"
         yield from (part for inner in block.blocks for part in _paragraphs(inner))
     elif isinstance(block, Changes):
@@ -66,7 +66,7 @@ def _table(table: Table) -> Iterator[str]:
         return f"| {' | '.join(cells)} |"
 
     yield line(map(_escaped, table.columns))
-    yield line("--:" if style else "---" for style in table.columns.values())
+    yield line("--:" if is_number else "---" for is_number in table.is_number)
     for row in table.cells():
         yield line(f"**{_escaped(cell.text)}**" if cell.is_best else _escaped(cell.text) for cell in row)
 

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from reqclass.analysis.conditions import Condition, Mean, grouped
 from reqclass.analysis.document.blocks import (
+    READING,
     TEXT,
     WHOLE,
     Block,
@@ -155,7 +156,7 @@ def _paired(title: str, searches: Sequence[Condition], focus: str | None) -> Ite
         "Change": "+.0%",
         "Difference": "+,.1f",
     }
-    columns |= {"95% from": "+,.1f", "95% to": "+,.1f", "Holm": P, "r": "+.2f", "Reading": TEXT}
+    columns |= {"95% from": "+,.1f", "95% to": "+,.1f", "Holm": P, "r": "+.2f", "Reading": READING}
     caption = (
         f"{title}: costs on the same dataset, model and test rows. "
         "The interval is a bootstrap over the cells, or over the seeds of a single cell, "

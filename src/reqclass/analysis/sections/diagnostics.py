@@ -13,8 +13,8 @@ from reqclass.analysis.document.blocks import (
     TEXT,
     WHOLE,
     Block,
+    Details,
     Figure,
-    Fold,
     Table,
     Text,
     Value,
@@ -53,7 +53,7 @@ def diagnostics(conditions: Sequence[Condition]) -> Iterator[Block]:
     for place, own in places.items():
         for target in place.targets:
             blocks = list(_at(place, target, own, (place, target) in is_drawn))
-            yield Fold(place.title(target), blocks, is_open=(place, target) == in_turns[0][1:])
+            yield Details(place.title(target), blocks, is_open=(place, target) == in_turns[0][1:])
     yield from _appendices(conditions)
 
 

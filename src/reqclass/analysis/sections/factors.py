@@ -6,7 +6,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Missing, P, Table, Text, Value
+from reqclass.analysis.document.blocks import (
+    READING,
+    SCORE,
+    TEXT,
+    WHOLE,
+    Block,
+    Missing,
+    P,
+    Table,
+    Text,
+    Value,
+)
 from reqclass.analysis.grids import Cell, Grid
 from reqclass.analysis.sections.remedies import PAPER_GRID
 from reqclass.analysis.statistics import LEVEL, TooLittleDataError
@@ -77,7 +88,7 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
         "p": P,
         "Kendall's W": ".2f",
         "Power": ".2f",
-        "Reading": TEXT,
+        "Reading": READING,
     }
     yield Table("friedman", "Friedman's tests.", columns, tests)
     yield Table(

@@ -7,7 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from reqclass.analysis.conditions import grouped
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Figure, Missing, P, Table, Text
+from reqclass.analysis.document.blocks import (
+    READING,
+    SCORE,
+    TEXT,
+    WHOLE,
+    Block,
+    Figure,
+    Missing,
+    P,
+    Table,
+    Text,
+)
 from reqclass.analysis.document.drawing import intervals_chart
 from reqclass.analysis.prompt_features import (
     DRIFT,
@@ -157,7 +168,7 @@ def _effects(fit: MixedFit, values: Features, prompts: Sequence[_Scored], remedy
         "p": P,
         "Holm": P,
         "On final prompts": "+.4f",
-        "Reading": TEXT,
+        "Reading": READING,
     }
     rows = [
         (name, *effect, signs.get(name), _reading(name, effect, signs))

@@ -16,7 +16,18 @@ from reqclass.analysis.conditions import (
     rivals_from_prompting,
     rows_of,
 )
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Figure, Missing, Table, Text, Value
+from reqclass.analysis.document.blocks import (
+    READING,
+    SCORE,
+    TEXT,
+    WHOLE,
+    Block,
+    Figure,
+    Missing,
+    Table,
+    Text,
+    Value,
+)
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
 from reqclass.analysis.published import published_beside
 from reqclass.analysis.sections.remedies import train_command
@@ -95,7 +106,7 @@ def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
         "Best prompting": TEXT,
         "Its macro-F1": SCORE,
         "Break-even": WHOLE,
-        "Reading": TEXT,
+        "Reading": READING,
     }
     yield Table("break-even", "The labels that each method needs to match prompting.", columns, rows)
     names = ("setting", "method", "labels", "macro_f1", "sd")

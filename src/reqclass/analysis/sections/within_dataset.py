@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from reqclass.analysis.bootstrap import Bootstrap, Difference, Side
 from reqclass.analysis.conditions import Condition, Mean, Place, by_place, grouped, rivals_from_prompting
 from reqclass.analysis.document.blocks import (
+    READING,
     SCORE,
     SIGNED,
     TEXT,
@@ -94,7 +95,7 @@ def _at(
             rows.append(
                 ("all" if size is None else size, names[first], names[second], *found, p_holm, sentence)
             )
-    columns = {"Labels": WHOLE, "Method": TEXT, "Against": TEXT, **_RESULT, "Reading": TEXT}
+    columns = {"Labels": WHOLE, "Method": TEXT, "Against": TEXT, **_RESULT, "Reading": READING}
     yield Table(
         f"bootstrap-{place.title(target)}",
         f"{place.title(target)}: resampling {bootstrap.resampled}.",
@@ -146,7 +147,14 @@ def search_gains(searches: Sequence[Condition]) -> Iterator[Block]:
                 scores = initial.mean, each.scores[target].mean, *gains[each], p_holm
                 sentence = _reading("the best prompt", "the initial one", gains[each], p_holm, bootstrap)
                 rows.append((place.title(target), each.name, *scores, sentence[0].upper() + sentence[1:]))
-    columns = {"Setting": TEXT, "Search": TEXT, "Initial": SCORE, "Best": SCORE, **_RESULT, "Reading": TEXT}
+    columns = {
+        "Setting": TEXT,
+        "Search": TEXT,
+        "Initial": SCORE,
+        "Best": SCORE,
+        **_RESULT,
+        "Reading": READING,
+    }
     yield Table(
         "search-gains",
         "Test macro-F1 of each search's best prompt and its initial one, by the paired bootstrap. "
