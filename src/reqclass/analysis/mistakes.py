@@ -80,14 +80,8 @@ def confident_errors(seeds: Sequence[Predicted], most: int) -> list[Error]:
                 [(own.gold != own.predicted)[np.asarray(own.ids == row)] for own in seeds]
             )
             gold, predicted = each.classes[each.gold[at]], each.classes[each.predicted[at]]
+            project, confidence = str(each.projects[at]), float(each.confidence[at])
             errors[row] = Error(
-                row,
-                str(each.projects[at]),
-                gold,
-                predicted,
-                float(each.confidence[at]),
-                int(outcomes.sum()),
-                len(outcomes),
-                seed,
+                row, project, gold, predicted, confidence, int(outcomes.sum()), len(outcomes), seed
             )
     return list(errors.values())

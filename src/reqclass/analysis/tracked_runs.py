@@ -31,9 +31,8 @@ def experiment_folders(name: str, downloads: Path) -> tuple[list[Path], int]:
         runs = list(_runs(client, name))
         finished = [run for run in runs if run.info.status == "FINISHED"]
         with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-            return list(pool.map(lambda run: _folder(client, run, downloads), finished)), len(runs) - len(
-                finished
-            )
+            folders = list(pool.map(lambda run: _folder(client, run, downloads), finished))
+        return folders, len(runs) - len(finished)
     except MlflowException as error:
         raise OutageError(f"MLflow: {without_password(error.message)}") from error
 

@@ -96,6 +96,10 @@ class Table:
         ]
 
 
+def appendix(name: str, caption: str, columns: Iterable[str], rows: Sequence[Sequence[Value]]) -> Table:
+    return Table(name, caption, dict.fromkeys(columns, TEXT), rows, is_appendix=True)
+
+
 @dataclass(frozen=True)
 class Figure:
     name: str  # of its file

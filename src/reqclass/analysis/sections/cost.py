@@ -91,33 +91,15 @@ def cost(
 def _totals(conditions: Sequence[Condition]) -> Table:
     rows = []
     for each in conditions:
-        seconds, calls, tokens, proposer, money = (
-            statistics.fmean(column)
-            for column in zip(
-                *(
-                    (
-                        _spent(r, "seconds"),
-                        _spent(r, "calls"),
-                        _tokens(r),
-                        _tokens(r, "proposer"),
-                        _spent(r, "money"),
-                    )
-                    for r in each.runs
-                ),
-                strict=True,
-            )
+        spent = (
+            (_spent(r, "seconds"), _spent(r, "calls"), _tokens(r), _tokens(r, "proposer"), _spent(r, "money"))
+            for r in each.runs
         )
+        seconds, calls, tokens, proposer, money = map(statistics.fmean, zip(*spent, strict=True))
+        amounts = [amount or None for amount in (calls, tokens, proposer, money)]
         points = 100 * each.overall.mean
         per_point = [amount / points if points and amount else None for amount in (seconds, tokens)]
-        rows.append(
-            (
-                each.place.title(),
-                each.name,
-                seconds,
-                *(amount or None for amount in (calls, tokens, proposer, money)),
-                *per_point,
-            )
-        )
+        rows.append((each.place.title(), each.name, seconds, *amounts, *per_point))
     columns = {
         "Setting": TEXT,
         "Method": TEXT,
@@ -126,8 +108,9 @@ def _totals(conditions: Sequence[Condition]) -> Table:
         "Tokens": WHOLE,
         "Of those, the proposer's": WHOLE,
         "Money": ",.2f",
+        "Seconds per F1 point": ",.2f",
+        "Tokens per F1 point": WHOLE,
     }
-    columns |= {"Seconds per F1 point": ",.2f", "Tokens per F1 point": WHOLE}
     return Table(
         "cost",
         "The cost of a run with all its folds, as the mean over seeds. A point is 0.01 of macro-F1.",
@@ -138,8 +121,7 @@ def _totals(conditions: Sequence[Condition]) -> Table:
 
 def _paired(title: str, searches: Sequence[Condition], focus: str | None) -> Iterator[Block]:
     scores = grid_of(title, searches)
-    own = focus if focus in scores.values else scores.leader()
-    assert own is not None
+    own = focus if focus and focus in scores.values else scores.leader()
     grids = {measure: grid_of(title, searches, value) for measure, value in _MEASURES.items()}
     rows = [
         row
@@ -155,8 +137,12 @@ def _paired(title: str, searches: Sequence[Condition], focus: str | None) -> Ite
         "The other's": ",.1f",
         "Change": "+.0%",
         "Difference": "+,.1f",
+        "95% from": "+,.1f",
+        "95% to": "+,.1f",
+        "Holm": P,
+        "r": "+.2f",
+        "Reading": READING,
     }
-    columns |= {"95% from": "+,.1f", "95% to": "+,.1f", "Holm": P, "r": "+.2f", "Reading": READING}
     caption = (
         f"{title}: costs on the same dataset, model and test rows. "
         "The interval is a bootstrap over the cells, or over the seeds of a single cell, "
@@ -177,31 +163,13 @@ def _measures(grids: Mapping[str, Grid], own: str, other: str) -> Iterator[Seque
         ours, theirs = map(statistics.fmean, zip(*pairs, strict=True))
         interval = mean_interval([a - b for a, b in pairs]) if len(pairs) >= FEWEST_PAIRS else (None, None)
         if test := tests.get(measure):
-            sentence = reading(
-                own,
-                other,
-                test.r,
-                corrected[measure],
-                "across these cells",
-                "of other models or machines",
-                "takes more than",
-            )
+            scope = "across these cells", "of other models or machines"
+            sentence = reading(own, other, test.r, corrected[measure], *scope, "takes more than")
         else:
             sentence = f"A test takes {FEWEST_PAIRS} cells, not {len(cells)}, so this may be noise."
         change = ours / theirs - 1 if theirs else None
-        yield (
-            own,
-            other,
-            measure,
-            ours,
-            theirs,
-            change,
-            ours - theirs,
-            *interval,
-            corrected.get(measure),
-            test.r if test else None,
-            sentence,
-        )
+        tested = corrected.get(measure), test.r if test else None
+        yield own, other, measure, ours, theirs, change, ours - theirs, *interval, *tested, sentence
 
 
 def _growth(by_method: Mapping[str, Sequence[Trajectory]]) -> Table:
@@ -210,15 +178,8 @@ def _growth(by_method: Mapping[str, Sequence[Trajectory]]) -> Table:
         for role, tokens in _TOKENS.items():
             courses = [[tokens(step) for step in each.steps[1:]] for each in own]
             if slopes := [slope for course in courses if (slope := growth(course)) is not None]:
-                rows.append(
-                    (
-                        method,
-                        role,
-                        len(slopes),
-                        statistics.fmean(count for course in courses for count in course),
-                        *Mean.of(slopes),
-                    )
-                )
+                mean = statistics.fmean(count for course in courses for count in course)
+                rows.append((method, role, len(slopes), mean, *Mean.of(slopes)))
     columns = {
         "Search": TEXT,
         "Role": TEXT,

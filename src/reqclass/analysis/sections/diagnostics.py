@@ -18,6 +18,7 @@ from reqclass.analysis.document.blocks import (
     Table,
     Text,
     Value,
+    appendix,
     printable,
 )
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
@@ -59,9 +60,8 @@ def diagnostics(conditions: Sequence[Condition]) -> Iterator[Block]:
 
 def _at(place: Place, target: str, conditions: Sequence[Condition], is_drawn: bool) -> Iterator[Block]:
     ranked = sorted(conditions, key=lambda each: -each.scores[target].mean)
-    shown = [best for best, *_ in grouped(ranked, lambda each: each.settings["method.name"]).values()][
-        :_MOST_METHODS
-    ]
+    by_method = grouped(ranked, lambda each: each.settings["method.name"])
+    shown = [best for best, *_ in by_method.values()][:_MOST_METHODS]
     seeds, title = (
         {each.name: [run.predicted[target] for run in each.runs] for each in shown},
         place.title(target),
@@ -135,14 +135,10 @@ def _appendices(conditions: Sequence[Condition]) -> Iterator[Table]:
             ]
             bins += [(*whose, *own) for own in mistakes.calibration(seeds)]
             projects += [(*whose, project, *own) for project, own in mistakes.by_project(seeds).items()]
-    for name, caption, columns, rows in (
-        ("confusion", "Confusion counts:", ("gold", "predicted", "predictions"), counts),
-        ("calibration", "Calibration bins:", mistakes.Bin._fields, bins),
-        ("projects", "Scores by project:", ("project", *mistakes.Project._fields), projects),
-    ):
-        yield Table(
-            name, caption, dict.fromkeys(("setting", "method", *columns), TEXT), rows, is_appendix=True
-        )
+    first = "setting", "method"
+    yield appendix("confusion", "Confusion counts:", (*first, "gold", "predicted", "predictions"), counts)
+    yield appendix("calibration", "Calibration bins:", (*first, *mistakes.Bin._fields), bins)
+    yield appendix("projects", "Scores by project:", (*first, "project", *mistakes.Project._fields), projects)
 
 
 @drawn

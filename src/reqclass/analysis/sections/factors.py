@@ -52,9 +52,8 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
         if not _is_testable(scores.shape):
             continue
         if incomplete:
-            lacking.setdefault(
-                f"Left out, as they lack some combinations: {', '.join(incomplete)}.", []
-            ).append(name)
+            sentence = f"Left out, as they lack some combinations: {', '.join(incomplete)}."
+            lacking.setdefault(sentence, []).append(name)
         try:
             shapes.append((name, scores.size, *normality(scores)))
         except TooLittleDataError as error:
@@ -66,7 +65,8 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
                 lacking.setdefault(f"The {factor}s were not tested. {error}", []).append(name)
                 continue
             blocks, levels = own.shape
-            power, designs[blocks, levels] = friedman_power(blocks, levels, round(found.concordance, 2)), None
+            designs[blocks, levels] = None
+            power = friedman_power(blocks, levels, round(found.concordance, 2))
             tests.append(
                 (name, factor, levels, blocks, *found, power, _reading(factor, found, blocks, levels))
             )

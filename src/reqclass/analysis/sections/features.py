@@ -18,6 +18,7 @@ from reqclass.analysis.document.blocks import (
     P,
     Table,
     Text,
+    appendix,
 )
 from reqclass.analysis.document.drawing import intervals_chart
 from reqclass.analysis.prompt_features import (
@@ -100,20 +101,12 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
     )
     yield Table("feature-model", caption, columns, [(len(prompts), searches, *fit[1:])])
     yield from _effects(fit, values, prompts, remedy)
-    names = dict.fromkeys(("setting", "search", "seed", "fold", "score", *values), TEXT)
-    rows = [
-        (
-            own.setting,
-            own.condition.name,
-            own.run.seed,
-            own.fold,
-            each.score,
-            *(column[at] for column in values.values()),
-        )
-        for at, each in enumerate(prompts)
-        for own in [chosen[each.search]]
-    ]
-    yield Table("prompt-features", "Each prompt's features:", names, rows, is_appendix=True)
+    rows = []
+    for each, *measured in zip(prompts, *values.values(), strict=True):
+        own = chosen[each.search]
+        rows.append((own.setting, own.condition.name, own.run.seed, own.fold, each.score, *measured))
+    names = "setting", "search", "seed", "fold", "score", *values
+    yield appendix("prompt-features", "Each prompt's features:", names, rows)
 
 
 def _sample(trajectories: Sequence[Trajectory]) -> list[Trajectory]:

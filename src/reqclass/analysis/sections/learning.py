@@ -1,9 +1,9 @@
 """Learning curves, and the number of labels from which learning beats prompting."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
 
 from reqclass.analysis import naming
@@ -27,6 +27,7 @@ from reqclass.analysis.document.blocks import (
     Table,
     Text,
     Value,
+    appendix,
 )
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
 from reqclass.analysis.published import published_beside
@@ -36,11 +37,6 @@ from reqclass.storage import digest
 
 Curve = dict[int, Mean]  # by labels, ascending
 _MOST_CURVES, _MOST_FIGURES = 8, 30
-
-
-class _Line(NamedTuple):
-    name: str
-    score: float
 
 
 def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
@@ -74,22 +70,19 @@ def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
         best = max(
             rivals_from_prompting(place, conditions), key=lambda each: each.scores[target].mean, default=None
         )
-        line = _Line(best.name, best.scores[target].mean) if best else None
         if number < _MOST_FIGURES:
-            svg = _chart(place.title(target), place, curves, colours, line, _published_curve(example, target))
-            cut = f" Of {len(curves)} methods, the {_MOST_CURVES} highest are drawn." * (
-                len(curves) > _MOST_CURVES
-            )
-            yield Figure(
-                f"learning-{place.title(target)}", f"Macro-F1 by labels, as mean ± SD over seeds.{cut}", svg
-            )
+            svg = _chart(place, target, curves, colours, best, _published_curve(example, target))
+            cut = f" Of {len(curves)} methods, the {_MOST_CURVES} highest are drawn."
+            caption = "Macro-F1 by labels, as mean ± SD over seeds." + cut * (len(curves) > _MOST_CURVES)
+            yield Figure(f"learning-{place.title(target)}", caption, svg)
         elif number == _MOST_FIGURES:
             yield Text("The other curves are not drawn. A report on fewer runs shows them.")
-        if line and best:
+        if best:
+            line = best.scores[target].mean
             for name, curve in curves.items():
-                labels, reading = _crossing(curve, line.score)
+                labels, reading = _crossing(curve, line)
                 reading += _caveats(sized[place][name].values(), best)
-                rows.append((place.title(target), name, line.name, line.score, labels, reading))
+                rows.append((place.title(target), name, best.name, line, labels, reading))
         elif target == place.targets[0]:
             yield Missing(
                 f"{place.title()} has no prompting run, and so no break-even.",
@@ -110,9 +103,7 @@ def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
     }
     yield Table("break-even", "The labels that each method needs to match prompting.", columns, rows)
     names = ("setting", "method", "labels", "macro_f1", "sd")
-    yield Table(
-        "learning-curves", "The curves' points:", dict.fromkeys(names, TEXT), points, is_appendix=True
-    )
+    yield appendix("learning-curves", "The curves' points:", names, points)
 
 
 def _by_size(place: Place, conditions: Sequence[Condition]) -> dict[str, dict[int, Condition]]:
@@ -146,9 +137,8 @@ def _crossing(curve: Curve, line: float) -> tuple[float | None, str]:
 
 def _caveats(curve: Iterable[Condition], prompting: Condition) -> str:
     tested = {frozenset(map(rows_of, each.runs)) for each in (*curve, prompting)}
-    return " The search learned from all labels." * (prompting.searches and prompting.size is None) + (
-        " Their test rows differ; run all with the same seeds." * (len(tested) > 1)
-    )
+    had_all = " The search learned from all labels." * (prompting.searches and prompting.size is None)
+    return had_all + " Their test rows differ; run all with the same seeds." * (len(tested) > 1)
 
 
 def _published_curve(condition: Condition, target: str) -> dict[int, float]:
@@ -163,18 +153,17 @@ def _published_curve(condition: Condition, target: str) -> dict[int, float]:
 
 @drawn
 def _chart(
-    title: str,
     place: Place,
+    target: str,
     curves: Mapping[str, Curve],
     colours: Sequence[str],
-    line: _Line | None,
+    prompting: Condition | None,
     published: Mapping[int, float],
 ) -> Drawing:
     figure, (axes,) = panels(1, 8.6, 3.7)
     lines = {}
-    highest = sorted(curves, key=lambda name: -max(each.mean for each in curves[name].values()))[
-        :_MOST_CURVES
-    ]
+    ranked = sorted(curves, key=lambda name: -max(each.mean for each in curves[name].values()))
+    highest = ranked[:_MOST_CURVES]
     ticks = sorted({size for name in highest for size in curves[name]})
     if ticks[0] and ticks[-1] > 10 * ticks[0]:
         axes.set_xscale("log")
@@ -183,26 +172,11 @@ def _chart(
         means, sds = np.array([(each.mean, each.sd or 0) for each in curves[name].values()]).T
         (lines[name],) = axes.plot(sizes, means, **style)
         axes.fill_between(sizes, means - sds, means + sds, color=style["color"], alpha=0.15, linewidth=0)
-        if line and (found := break_even(sizes, means.tolist(), line.score)) and found.after is not None:
-            marked = axes.plot(
-                found.labels,
-                line.score,
-                "X",
-                color=style["color"],
-                markersize=8,
-                markeredgecolor="white",
-                zorder=3,
-            )
-            axes.annotate(
-                f"{found.labels:.0f}",
-                (found.labels, line.score),
-                (3, -12),
-                textcoords="offset points",
-                color=marked[0].get_color(),
-            )
-    if line:
-        lines[f"best prompting: {line.name}"] = axes.axhline(
-            line.score, color="black", linestyle="--", linewidth=1
+        if prompting:
+            _mark_break_even(axes, curves[name], prompting.scores[target].mean, style["color"])
+    if prompting:
+        lines[f"best prompting: {prompting.name}"] = axes.axhline(
+            prompting.scores[target].mean, color="black", linestyle="--", linewidth=1
         )
     if published:
         (lines["best published fine-tuning (Supp 2026)"],) = axes.plot(
@@ -211,7 +185,15 @@ def _chart(
     axes.set_xticks(ticks, map(str, ticks))
     axes.minorticks_off()
     whose = "labels from the tested projects" if place.scenario.startswith("intra") else "labels"
-    axes.set(title=label(title, 70), xlabel=whose, ylabel="macro-F1")
+    axes.set(title=label(place.title(target), 70), xlabel=whose, ylabel="macro-F1")
     axes.grid()
     add_legend(figure, lines)
     return figure
+
+
+def _mark_break_even(axes: Axes, curve: Curve, line: float, colour: str) -> None:
+    found = break_even(list(curve), [each.mean for each in curve.values()], line)
+    if found and found.after is not None:
+        point = found.labels, line
+        axes.plot(*point, "X", color=colour, markersize=8, markeredgecolor="white", zorder=3)
+        axes.annotate(f"{found.labels:.0f}", point, (3, -12), textcoords="offset points", color=colour)

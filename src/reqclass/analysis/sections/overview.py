@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reqclass.analysis.conditions import Condition, by_place, overall_score
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Table, Text
+from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Table, Text, appendix
 from reqclass.analysis.finding import Found
 from reqclass.wording import count
 
@@ -31,72 +31,32 @@ def overview(found: Found, conditions: Sequence[Condition]) -> Iterator[Block]:
             yield Text(
                 f"The budget ended {stopped} of the searches of {each.name} on {each.place.dataset} early."
             )
-    leaders = [
-        (max(own, key=lambda each: each.overall.mean), len(own)) for own in by_place(conditions).values()
-    ]
-    yield Table(
-        "leaders",
+    yield _leaders(conditions)
+    yield _runs(conditions)
+
+
+def _leaders(conditions: Sequence[Condition]) -> Table:
+    rows = []
+    for place, own in by_place(conditions).items():
+        best = max(own, key=lambda each: each.overall.mean)
+        where = place.dataset, best.settings["task.name"], place.protocol
+        rows.append((*where, best.name, str(best.overall), len(best.runs), len(own)))
+    columns = dict.fromkeys(("Dataset", "Task", "Scenario", "Highest"), TEXT)
+    columns |= {"Macro-F1": SCORE, "Seeds": WHOLE, "Out of": WHOLE}
+    caption = (
         "The highest macro-F1 in each setting, as the mean over a task's targets. "
-        "The best of many is a little lucky.",
-        {
-            "Dataset": TEXT,
-            "Task": TEXT,
-            "Scenario": TEXT,
-            "Highest": TEXT,
-            "Macro-F1": SCORE,
-            "Seeds": WHOLE,
-            "Out of": WHOLE,
-        },
-        [
-            (
-                best.place.dataset,
-                best.settings["task.name"],
-                best.place.protocol,
-                best.name,
-                str(best.overall),
-                len(best.runs),
-                among,
-            )
-            for best, among in leaders
-        ],
+        "The best of many is a little lucky."
     )
-    yield Table(
-        "runs",
-        "Every run, with its name and hash:",
-        dict.fromkeys(
-            (
-                "dataset",
-                "scenario",
-                "method",
-                "model",
-                "proposer",
-                "labels",
-                "seed",
-                "macro_f1",
-                "run",
-                "hash",
-            ),
-            TEXT,
-        ),
-        [
-            (
-                *(
-                    each.place.dataset,
-                    each.place.protocol,
-                    each.method,
-                    each.model,
-                    each.settings.get("proposer.name"),
-                ),
-                *(
-                    each.size,
-                    run.seed,
-                    overall_score(run),
-                    run.config["run"]["name"],
-                    run.config["run"]["hash"],
-                ),
-            )
-            for each in conditions
-            for run in each.runs
-        ],
-        is_appendix=True,
-    )
+    return Table("leaders", caption, columns, rows)
+
+
+def _runs(conditions: Sequence[Condition]) -> Table:
+    rows = []
+    for each in conditions:
+        where = each.place.dataset, each.place.protocol
+        what = each.method, each.model, each.settings.get("proposer.name"), each.size
+        for run in each.runs:
+            identity = run.config["run"]
+            rows.append((*where, *what, run.seed, overall_score(run), identity["name"], identity["hash"]))
+    names = "dataset", "scenario", "method", "model", "proposer", "labels", "seed", "macro_f1", "run", "hash"
+    return appendix("runs", "Every run, with its name and hash:", names, rows)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from reqclass.analysis.conditions import Condition, Mean, Place, by_place, grouped
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Missing, Table, Text, Value
+from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Missing, Table, Text, Value, appendix
 from reqclass.analysis.grids import Grid
 from reqclass.analysis.published import OVERALL, published_beside, published_for
 from reqclass.analysis.sections.remedies import train_command
@@ -139,40 +139,11 @@ def _all_metrics(conditions: Sequence[Condition]) -> Table:
         for target in each.place.targets:
             seeds = [run.metrics["targets"][target] for run in each.runs]
             known = ([own[metric] for own in seeds if own.get(metric) is not None] for metric in _METRICS)
-            rows.append(
-                [
-                    *(
-                        each.place.dataset,
-                        target,
-                        each.place.protocol,
-                        each.method,
-                        each.model,
-                        each.size,
-                        len(seeds),
-                    ),
-                    *each.scores[target],
-                    *(published_for(each, target) or (None, None)),
-                    *(Mean.of(values).mean if values else None for values in known),
-                ]
-            )
-    names = (
-        "dataset",
-        "target",
-        "scenario",
-        "method",
-        "model",
-        "labels",
-        "seeds",
-        "macro_f1",
-        "sd",
-        "published",
-        "published_sd",
-        *_METRICS,
-    )
-    return Table(
-        "scores",
-        "All metrics as numbers, a row per configuration and target:",
-        dict.fromkeys(names, TEXT),
-        rows,
-        is_appendix=True,
-    )
+            where = each.place.dataset, target, each.place.protocol
+            what = each.method, each.model, each.size, len(seeds)
+            published = published_for(each, target) or (None, None)
+            others = (Mean.of(values).mean if values else None for values in known)
+            rows.append([*where, *what, *each.scores[target], *published, *others])
+    names = ["dataset", "target", "scenario", "method", "model", "labels", "seeds"]
+    names += ["macro_f1", "sd", "published", "published_sd", *_METRICS]
+    return appendix("scores", "All metrics as numbers, a row per configuration and target:", names, rows)

@@ -22,6 +22,7 @@ from reqclass.analysis.document.blocks import (
     Heading,
     Table,
     Text,
+    appendix,
 )
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
 from reqclass.analysis.prompt_changes import differences, event_of
@@ -90,36 +91,14 @@ def _changes(trajectory: Trajectory) -> Changes:
 
 
 def _steps(trajectories: Sequence[Trajectory]) -> Table:
-    names = (
-        "setting",
-        "search",
-        "seed",
-        "fold",
-        "iteration",
-        "parent",
-        "event",
-        "reason",
-        "score",
-        "definitions",
-    )
-    rows = [
-        (
-            *(each.setting, each.condition.name, each.run.seed, each.fold),
-            *(
-                step.iteration,
-                step.parent,
-                step.event,
-                step.reason,
-                step.score,
-                json.dumps(step.definitions, ensure_ascii=False),
-            ),
-        )
-        for each in trajectories
-        for step in each.steps
-    ]
-    return Table(
-        "search-steps", "Every step of every search:", dict.fromkeys(names, TEXT), rows, is_appendix=True
-    )
+    rows = []
+    for each in trajectories:
+        whose = each.setting, each.condition.name, each.run.seed, each.fold
+        for step in each.steps:
+            text = json.dumps(step.definitions, ensure_ascii=False)
+            rows.append((*whose, step.iteration, step.parent, step.event, step.reason, step.score, text))
+    names = "setting", "search", "seed", "fold", "iteration", "parent", "event", "reason", "score"
+    return appendix("search-steps", "Every step of every search:", [*names, "definitions"], rows)
 
 
 def _dynamics(trajectories: Sequence[Trajectory]) -> Table:
