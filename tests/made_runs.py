@@ -7,7 +7,7 @@ import yaml
 from sklearn.metrics import f1_score
 
 from reqclass.analysis.conditions import conditions_of
-from reqclass.analysis.finding import folders_under, read_runs
+from reqclass.analysis.found_runs import folders_under, read_runs
 from reqclass.data.tables import read_table
 from reqclass.metrics.predictions import Prediction, write_predictions
 from reqclass.storage import digest

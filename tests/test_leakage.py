@@ -5,7 +5,8 @@ from made_runs import rows_of, words_of, written
 from scipy import stats
 from scripted import completion
 
-from reqclass.analysis.memorisation import Continuation, memorisation_report
+from reqclass.analysis.continuations import Continuation
+from reqclass.analysis.memorisation import memorisation_report
 
 
 def test_a_model_that_knows_a_dataset_by_heart_is_found_out(command, server, load, public_data):

@@ -10,7 +10,7 @@ import pytest
 from made_runs import answers, macro_f1, made_conditions, make_run, rows_of, trace_of, words_of
 
 from reqclass.analysis import mistakes
-from reqclass.analysis.finding import folders_under, read_runs
+from reqclass.analysis.found_runs import folders_under, read_runs
 from reqclass.analysis.grids import comparable, grid_of
 from reqclass.analysis.prompt_features import DRIFT, has_parser, wording_features
 from reqclass.analysis.published import HASHES, published_for

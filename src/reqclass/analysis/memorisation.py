@@ -1,15 +1,13 @@
-"""Score a model's continuations of requirements against the real ones."""
+"""The report on how well models continued the requirements of each dataset."""
 
 import itertools
-import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 from scipy import stats
 
 from reqclass.analysis.conditions import Mean, grouped
+from reqclass.analysis.continuations import Continuation, chance_overlap
 from reqclass.analysis.document.blocks import (
     READING,
     SCORE,
@@ -28,42 +26,8 @@ from reqclass.analysis.document.blocks import (
 from reqclass.analysis.statistics import LEVEL
 from reqclass.analysis.statistics.paired import holm
 
-NEARLY_VERBATIM = 0.8
-_CLOSEST, _OTHER_ENDINGS = 10, 20
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
-def jaccard(first: Sequence[str], second: Sequence[str]) -> float:
-    """
-    >>> jaccard(["a", "b", "b"], ["b", "c"])
-    0.3333333333333333
-    """
-    return len({*first} & {*second}) / max(len({*first, *second}), 1)
-
-
-@dataclass(frozen=True)
-class Continuation:
-    model: str
-    dataset: str
-    id: str
-    beginning: str
-    truth: str
-    answer: str
-
-    @cached_property
-    def guess(self) -> list[str]:
-        """Less any echo of the beginning, and no longer than the truth, so that chatter costs nothing."""
-        answer, beginning = (f" {' '.join(_words(text))} " for text in (self.answer, self.beginning))
-        return (answer.partition(beginning)[2] if beginning in answer else answer).split()[
-            : len(_words(self.truth))
-        ]
-
-    @cached_property
-    def overlap(self) -> float:
-        return jaccard(self.guess, _words(self.truth))
+_NEARLY_VERBATIM = 0.8
+_CLOSEST = 10
 
 
 Groups = Mapping[tuple[str, str], Sequence[Continuation]]  # by model and dataset
@@ -91,8 +55,8 @@ def _overlaps(groups: Groups) -> Iterator[Block]:
             *key,
             len(own),
             *Mean.of(each.overlap for each in own),
-            _chance(own),
-            sum(each.overlap >= NEARLY_VERBATIM for each in own),
+            chance_overlap(own),
+            sum(each.overlap >= _NEARLY_VERBATIM for each in own),
             sum(not each.guess for each in own),
         )
         for key, own in groups.items()
@@ -104,7 +68,7 @@ def _overlaps(groups: Groups) -> Iterator[Block]:
         "Overlap": SCORE,
         "SD": SCORE,
         "Chance": SCORE,
-        f"At least {NEARLY_VERBATIM}": WHOLE,
+        f"At least {_NEARLY_VERBATIM}": WHOLE,
         "No new word": WHOLE,
     }
     yield Table("overlap", "Mean overlap with the real second half.", columns, rows)
@@ -112,14 +76,6 @@ def _overlaps(groups: Groups) -> Iterator[Block]:
         "Many nearly verbatim continuations suggest memorisation. A low overlap does not rule it out, "
         "and says nothing "
         "of the labels; a model beats chance just by keeping to the topic."
-    )
-
-
-def _chance(own: Sequence[Continuation]) -> float:
-    truths = [_words(each.truth) for each in own]
-    shifts = range(1, min(len(own), _OTHER_ENDINGS + 1))
-    return statistics.fmean(
-        jaccard(each.guess, truths[at - shift]) for at, each in enumerate(own) for shift in shifts
     )
 
 

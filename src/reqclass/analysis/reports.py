@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reqclass.analysis.conditions import conditions_of
 from reqclass.analysis.document.blocks import Missing, Report, Text
-from reqclass.analysis.finding import Found
+from reqclass.analysis.found_runs import Found
 from reqclass.analysis.grids import comparable, grid_of
 from reqclass.analysis.score_table import read_score_table
 from reqclass.analysis.sections.across_cells import across_cells, initial_definitions

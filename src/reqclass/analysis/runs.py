@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from reqclass.data.tables import as_written
+from reqclass.data.formulas import unescaped
 from reqclass.errors import UserError
 from reqclass.experiment.run_folder import FORMAT, RunFolder
 from reqclass.metrics.intervals import Numbers, Scores, Tested, macro_f1
@@ -79,15 +79,13 @@ class Run:
 
     def texts(self) -> dict[str, str]:
         """Of the test rows, by id."""
-        with reading(self.folder):
+        with naming_damage(self.folder):
             table = _read_csv(self.folder.predictions, {"id": "str", "text": "str"}).drop_duplicates("id")
-        return {
-            as_written(row): as_written(text) for row, text in zip(table["id"], table["text"], strict=True)
-        }
+        return {unescaped(row): unescaped(text) for row, text in zip(table["id"], table["text"], strict=True)}
 
     def rows_learned_from(self, internal: bool) -> int:
         """In the average fold."""
-        with reading(self.folder):
+        with naming_damage(self.folder):
             table = _read_csv(self.folder.splits, {"fold": "int32", "role": "str"})
             return round(
                 table["role"].isin(["internal"] if internal else OUTSIDE).sum() / table["fold"].nunique()
@@ -95,7 +93,7 @@ class Run:
 
 
 @contextmanager
-def reading(folder: RunFolder) -> Iterator[None]:
+def naming_damage(folder: RunFolder) -> Iterator[None]:
     try:
         yield
     except (OSError, ValueError, LookupError, TypeError, AttributeError, yaml.YAMLError) as error:
@@ -107,7 +105,7 @@ def reading(folder: RunFolder) -> Iterator[None]:
 
 def read_config(folder: RunFolder) -> dict[str, Any] | None:
     """None if config.yaml is another program's."""
-    with reading(folder):
+    with naming_damage(folder):
         content = folder.config.read_bytes()
         if b"method_code:" not in content and not folder.predictions.exists():
             return None
@@ -160,7 +158,7 @@ def _read_predicted(path: Path, targets: Mapping[str, Any]) -> dict[str, Predict
 
 def _unescaped(cells: pd.Categorical) -> pd.Categorical:
     if any(name.startswith("'") for name in cells.categories.tolist()):
-        return pd.Categorical(cells.rename_categories(as_written))
+        return pd.Categorical(cells.rename_categories(unescaped))
     return cells
 
 

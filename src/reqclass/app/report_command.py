@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reqclass.analysis.document.blocks import Figure, Missing, Report, Table
 from reqclass.analysis.document.folder import PAGE, check_free, earlier_files, write_report
-from reqclass.analysis.finding import folders_under, read_runs
+from reqclass.analysis.found_runs import folders_under, read_runs
 from reqclass.analysis.reports import report_on_runs, report_on_scores
 from reqclass.app.terminal import say
 from reqclass.errors import UserError

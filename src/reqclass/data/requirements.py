@@ -14,6 +14,10 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def words_in(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
 def text_key(text: str) -> str:
     """Equal for copies of a text, which often differ in case, spacing and punctuation.
 

@@ -7,7 +7,7 @@ from string import Template
 
 from pydantic import model_validator
 
-from reqclass.analysis.memorisation import Continuation
+from reqclass.analysis.continuations import Continuation
 from reqclass.data.loading import load_dataset
 from reqclass.errors import Settings, UserError, checked
 from reqclass.experiment.config import choices, compose_request, with_values

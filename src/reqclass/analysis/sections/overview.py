@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reqclass.analysis.conditions import Condition, by_place, overall_score
 from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Table, Text, appendix
-from reqclass.analysis.finding import Found
+from reqclass.analysis.found_runs import Found
 from reqclass.wording import count
 
 

@@ -21,7 +21,7 @@ Element = Any  # lxml's
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def naming_damage(path: Path, kind: str) -> Iterator[None]:
     """The libraries meet a damaged file with all sorts of errors."""
     try:
         yield

@@ -10,14 +10,11 @@ from typing import Any
 
 from reqclass.data.documents.document import MAX_CELL_CHARACTERS, Document, Edits, Sheet, Tally, Value
 from reqclass.data.documents.text import decoded
+from reqclass.data.formulas import guarded
 from reqclass.errors import UserError
 
 _SAMPLE_CHARACTERS = 50_000
 _NO_SEPARATOR = "\x1f"
-# A spreadsheet takes for a formula whatever starts with one of these signs, unless it is a number.
-_FORMULA = re.compile(r"[\t\r]*(=|[+\-@](?![\d.,]*%?$))")
-# A list item or a temperature, say. It can call nothing, so a file that held it gets it back.
-_INERT = re.compile(r"[+\-@](?![\w.]+[-+*/^&][\w.]+$|.*(\w\(|[|!]))", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -65,11 +62,6 @@ def new_delimited(rows: Iterable[Sequence[Value]], separator: str) -> bytes:
     return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # without the mark, Excel misreads UTF-8
 
 
-def without_guard(cell: str) -> str:
-    """Without the apostrophe that keeps it from being a formula."""
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
-
-
 class _QuotationError(UserError):
     pass
 
@@ -102,16 +94,10 @@ def _rows(path: Path, text: str, **dialect: Any) -> Iterator[list[str]]:
 
 
 def _joined(rows: Iterable[Sequence[Value]], separator: str, line_end: str, keep_inert: bool) -> str:
-    def guarded(cell: Value) -> Value:
-        is_formula = (
-            isinstance(cell, str) and _FORMULA.match(cell) and not (keep_inert and _INERT.match(cell))
-        )
-        return f"'{cell}" if is_formula else cell
-
     out = io.StringIO()
     writer = csv.writer(out, delimiter=separator)  # it quotes only the line ends that it writes itself
     for row in rows:
-        writer.writerow(map(guarded, row))
+        writer.writerow(guarded(cell, keep_inert) for cell in row)
         out.truncate(out.seek(out.tell() - 2))
         out.write(line_end)
     return out.getvalue()

@@ -12,7 +12,8 @@ from reqclass.data.documents.reqif import read_reqif
 from reqclass.data.documents.text import read_plain_text
 from reqclass.data.documents.weka import read_arff
 from reqclass.data.documents.word import read_word
-from reqclass.data.documents.workbook import check_fits_workbook, new_workbook, read_workbook
+from reqclass.data.documents.workbook import read_workbook
+from reqclass.data.documents.workbook_new import check_fits_workbook, new_workbook
 from reqclass.errors import UserError
 
 MAX_BYTES = 200_000_000

@@ -14,8 +14,8 @@ from reqclass.data.documents.archive import (
     Element,
     checked_archive,
     local_name,
+    naming_damage,
     parse_xml,
-    reading,
     refuse_entities,
     repacked,
     xml_bytes,
@@ -44,7 +44,7 @@ class Reqif(Document):
 
 def read_reqif(path: Path, content: bytes) -> Reqif:
     tally, roots = Tally(path), {"": content}
-    with reading(path, "ReqIF"):
+    with naming_damage(path, "ReqIF"):
         if _is_zipped(path):
             archive = checked_archive(path, content)
             names = [name for name in archive.namelist() if name.lower().endswith(".reqif")]

@@ -7,7 +7,7 @@ from pathlib import Path
 import docx
 from docx.oxml.ns import qn
 
-from reqclass.data.documents.archive import Element, checked_archive, local_name, reading
+from reqclass.data.documents.archive import Element, checked_archive, local_name, naming_damage
 from reqclass.data.documents.document import Document, Sheet, Tally
 from reqclass.errors import UserError
 
@@ -20,7 +20,7 @@ Grids = dict[str, list[list[str]]]  # by the table's name
 
 def read_word(path: Path, content: bytes) -> Document:
     tally = Tally(path)
-    with reading(path, "a Word file"):
+    with naming_damage(path, "a Word file"):
         checked_archive(path, content)
         tables = docx.Document(io.BytesIO(content)).element.body.xpath(".//w:tbl[not(ancestor::w:tbl)]")
         grids = [tally.rows(_rows(table)) for table in tables]

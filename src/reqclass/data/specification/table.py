@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from reqclass.data.documents.delimited import without_guard
 from reqclass.data.documents.document import Sheet
+from reqclass.data.formulas import unguarded
 from reqclass.data.requirements import one_line
 from reqclass.data.specification.own_columns import is_own
 from reqclass.data.tasks import spelling_key
@@ -19,7 +19,7 @@ _SAMPLE_ROWS = 1000
 
 def cleaned(cell: str) -> str:
     """As it is read, on one line. The file keeps it as it was."""
-    return one_line(unicodedata.normalize("NFC", without_guard(cell)).translate(_INVISIBLE))
+    return one_line(unicodedata.normalize("NFC", unguarded(cell)).translate(_INVISIBLE))
 
 
 @lru_cache(maxsize=100_000)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from reqclass.data.requirements import one_line
+from reqclass.data.requirements import one_line, words_in
 from reqclass.data.tasks import spelling_key
 
 _QUOTED_WORDS = 6
@@ -42,27 +42,23 @@ def read_all(text: str, names: Sequence[str], parent: Sequence[str]) -> Proposal
 
 
 def flaw_of(new: Sequence[str], parent: Sequence[str], shown: Sequence[str], max_words: int) -> str | None:
-    changed = [text for text, old in zip(new, parent, strict=True) if _words(text) != _words(old)]
+    changed = [text for text, old in zip(new, parent, strict=True) if words_in(text) != words_in(old)]
     if not changed:
         return "unchanged"
-    if not all(map(_words, changed)):
+    if not all(map(words_in, changed)):
         return "empty"
     if any(len(text.split()) > max_words for text in changed):
         return "too long"
     added, known = (
-        f" {' | '.join(' '.join(_words(text)) for text in texts)} " for texts in (changed, parent)
+        f" {' | '.join(' '.join(words_in(text)) for text in texts)} " for texts in (changed, parent)
     )
     if any(run in added and run not in known for text in shown for run in _runs(text)):
         return "quotes a feedback row"
     return None
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
 def _runs(text: str) -> list[str]:
     """Each run of words that would count as a quotation. A row of one or two words is just a term."""
-    words = _words(text)
+    words = words_in(text)
     starts = range(max(1, len(words) - _QUOTED_WORDS + 1) if len(words) > 2 else 0)
     return [f" {' '.join(words[start : start + _QUOTED_WORDS])} " for start in starts]

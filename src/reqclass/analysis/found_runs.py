@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from reqclass.analysis.naming import settings_of
-from reqclass.analysis.runs import Run, read_config, read_metrics, read_run, reading
+from reqclass.analysis.runs import Run, naming_damage, read_config, read_metrics, read_run
 from reqclass.errors import UserError
 from reqclass.experiment.run_folder import RunFolder
 from reqclass.storage import digest
@@ -57,7 +57,7 @@ def read_runs(paths: Iterable[Path], unfinished: int = 0) -> Found:
     for folder in map(RunFolder, paths):
         if not (config := read_config(folder)):
             continue
-        with reading(folder):
+        with naming_damage(folder):
             metrics, identity = read_metrics(folder), digest([settings_of(config), config.get("seed")])
             if metrics is None:
                 found.left_out[UNFINISHED] += 1
