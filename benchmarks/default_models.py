@@ -11,8 +11,7 @@ from reqclass.experiment.config import compose_request
 from reqclass.experiment.planning import plan_job
 from reqclass.methods.contract import Example
 from reqclass.methods.observer import Observer
-from reqclass.metrics.predictions import chosen_class
-from reqclass.metrics.scores import score_classes
+from reqclass.metrics.scores import score_probabilities
 
 CLASSIFIERS = ["flan_t5_base", "flan_t5_large", "smollm2_135m", "smollm2_360m", "smollm2_1_7b"]
 PROPOSERS = ["flan_t5_base", "smollm2_135m", "smollm2_360m", "smollm2_1_7b"]
@@ -44,9 +43,9 @@ def measure_classifier(model):
     notes, scores = Notes(), []
     for dataset, task in PROBLEMS:
         method, rows = prepare(dataset, task, ROWS, "method=zero_shot", f"model={model}")
-        predicted = map(chosen_class, method.predict_proba([row.text for row in rows], notes).tolist())
+        probabilities = method.predict_proba([row.text for row in rows], notes)
         gold = [method.setup.classes.index(row.label) for row in rows]
-        scores.append(f"{score_classes(gold, list(predicted), 2)['macro_f1']:.3f}")
+        scores.append(f"{score_probabilities(probabilities, gold)['macro_f1']:.3f}")
     print(model, *scores, f"{notes.seconds['classifier'] / ROWS / len(PROBLEMS):.2f} s a row", sep=" | ")
 
 

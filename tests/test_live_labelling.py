@@ -13,8 +13,7 @@ from samples import (
 )
 
 import reqclass
-from reqclass.methods.observer import UNOBSERVED
-from reqclass.workflows.labelling import Labelling, Options
+from reqclass.workflows.labelling import Labelling, Options, begin_unobserved
 from reqclass.workflows.live import SKIPPED, Answer, LiveLabelling
 from reqclass.workflows.saved_work import SavedWork
 
@@ -28,7 +27,7 @@ def test_answers_on_the_page_give_what_labels_in_the_file_would():
             save("spec.csv", as_csv([["text", "fr_nfr_label"], *rows])), Options("fr_nfr", effort="fast")
         )
 
-    live = LiveLabelling(labelling({1: "F"}), lambda seconds: UNOBSERVED, [], [])
+    live = LiveLabelling(labelling({1: "F"}), begin_unobserved, [], [])
     asked = []
     for word in ("functional", SKIPPED, "non-functional", "functional"):
         asked.append(live.question()[0])
@@ -51,7 +50,7 @@ def test_work_of_format_1_opens():
         '"answers": [[[0, 1], "security", "security"], [[0, 2], "security", ""]]}'
     )
     work = SavedWork(folder.name)
-    live = work.resume(work.record(), lambda seconds: UNOBSERVED)
+    live = work.resume(work.record(), begin_unobserved)
     texts = live.specification.texts
     assert {texts[row]: own for row, own in live.outcome.labels.items()} == {
         TEXTS[0]: {"security": "security"}
@@ -62,7 +61,7 @@ def test_work_of_format_1_opens():
 def test_a_second_server_cannot_overwrite_newer_answers():
     work = SavedWork.create(Labelling.of(in_format("csv"), Options("fr_nfr", effort="fast")))
     record = work.record()
-    live = work.resume(record, lambda seconds: UNOBSERVED)
+    live = work.resume(record, begin_unobserved)
     newer = work.keep(record, [Answer(*live.question(), "functional")], [])
     with pytest.raises(reqclass.UserError, match="Another reqclass"):
         work.keep(record, [], [])

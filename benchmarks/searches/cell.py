@@ -7,8 +7,7 @@ from reqclass.experiment.fitting import fold_groups
 from reqclass.experiment.planning import plan_job
 from reqclass.methods.observer import AllowanceSpentError, Observer
 from reqclass.methods.prompts.threshold import fit_threshold
-from reqclass.metrics.predictions import chosen_class
-from reqclass.metrics.scores import score_classes
+from reqclass.metrics.scores import score_probabilities
 from reqclass.models.llm.usage import overall
 
 
@@ -56,8 +55,7 @@ class Cell:
 
     def _score(self, classifier):
         texts, gold = zip(*self._test, strict=True)
-        predicted = [chosen_class(each) for each in classifier.classify(texts).tolist()]
-        return score_classes(gold, predicted, len(classifier.prompt.names))["macro_f1"]
+        return score_probabilities(classifier.classify(texts), gold)["macro_f1"]
 
     def _job(self, *settings):
         return plan_job(compose_request("optimize", [*self._settings, *settings]))

@@ -14,7 +14,7 @@ from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.methods.prompts.classifier import PromptClassifier
 from reqclass.methods.prompts.examples import Row, drawn, in_turns
 from reqclass.methods.prompts.threshold import fit_threshold
-from reqclass.methods.search.cues import mine_cues
+from reqclass.methods.search.cues import MOST_CUES, mine_cues
 from reqclass.methods.search.judge import Judge
 from reqclass.methods.search.optimiser import Optimiser
 from reqclass.methods.search.race import Race
@@ -27,7 +27,7 @@ _POOL_ROWS_AT_ONCE, _MOST_POOL_ROWS = 8, 48  # for each prompt
 
 class BtRaceSettings(BtApeSettings):
     caution: float = Field(ge=0)
-    cues: int = Field(ge=0, le=12)
+    cues: int = Field(ge=0, le=MOST_CUES)
 
 
 class SparingFeedback(Backtracking):

@@ -31,6 +31,11 @@ def chosen_class(probabilities: Sequence[float]) -> int | None:
     return max(range(len(probabilities)), key=probabilities.__getitem__) if any(probabilities) else None
 
 
+def chosen_classes(probabilities: NDArray[np.float64]) -> NDArray[np.intp]:
+    """`chosen_class` for each row, with -1 for no answer."""
+    return np.where(probabilities.any(1), probabilities.argmax(1), -1)
+
+
 def predictions_for(
     task: Task, row: Requirement, fold: int, probabilities: Mapping[str, Sequence[float]]
 ) -> Iterator[Prediction]:
@@ -55,7 +60,7 @@ def answers_for(task: Task, probabilities: Mapping[str, NDArray[np.float64]]) ->
     answers = {}
     for target in task.targets:
         own, names = probabilities[target.name], np.array([*target.classes, NO_ANSWER], dtype=object)
-        answers[target.name] = Answers(names[np.where(own.any(1), own.argmax(1), -1)], own.max(1))
+        answers[target.name] = Answers(names[chosen_classes(own)], own.max(1))
     for derived in task.derived:
         parts = [(answers[name].predicted, name, needed) for name, needed in derived.requires.items()]
         is_yes = np.all([predicted == needed for predicted, _, needed in parts], axis=0)

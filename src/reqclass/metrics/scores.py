@@ -4,11 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torchmetrics.functional import classification as tm
 
-from reqclass.metrics.predictions import CALIBRATION_BINS, NO_ANSWER, Prediction
+from reqclass.metrics.predictions import CALIBRATION_BINS, NO_ANSWER, Prediction, chosen_class
 
 HEADLINE = ("macro_f1", "weighted_f1", "accuracy", "n")
 
@@ -50,13 +52,13 @@ def score(predictions: Sequence[Prediction], classes: Sequence[str]) -> dict[str
     }
 
 
-def score_classes(gold: Sequence[int], predicted: Sequence[int | None], classes: int) -> dict[str, Any]:
-    """`score`, for classes given by their position."""
+def score_probabilities(probabilities: NDArray[np.float64], gold: Sequence[int]) -> dict[str, Any]:
+    """`score`, for a column per class and gold classes given by their position."""
     rows = [
         Prediction("", "", "", "", 0, str(true), NO_ANSWER if answer is None else str(answer), 1)
-        for true, answer in zip(gold, predicted, strict=True)
+        for true, answer in zip(gold, map(chosen_class, probabilities.tolist()), strict=True)
     ]
-    return score(rows, [str(at) for at in range(classes)])
+    return score(rows, [str(at) for at in range(probabilities.shape[1])])
 
 
 def score_targets(

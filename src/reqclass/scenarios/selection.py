@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reqclass.data.requirements import Dataset
 from reqclass.errors import UserError
 from reqclass.scenarios.sampling import deal
-from reqclass.scenarios.splits import OUTSIDE, Scenario, Split
+from reqclass.scenarios.splits import OUTSIDE, Scenario, Split, strata_of
 from reqclass.storage import derive_seed
 
 _PARTS = 3
@@ -25,7 +25,7 @@ def selection_split(
         )
     (split,) = splits
     rows = [dataset.by_id[row] for row in split.ids(*OUTSIDE)]
-    strata, groups = [tuple(row.labels.values()) for row in rows], [row.text_key for row in rows]
+    strata, groups = strata_of(rows), [row.text_key for row in rows]
     if len(set(groups)) < _PARTS:
         raise UserError(f"A sweep needs at least {_PARTS} distinct rows that are not test rows.")
     parts = deal(strata, groups, _PARTS, derive_seed(seed, "selection", repeat // _PARTS))

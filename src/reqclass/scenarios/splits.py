@@ -129,7 +129,7 @@ def _check_fits(
             )
 
 
-def _strata(rows: Rows) -> list[tuple[str, ...]]:
+def strata_of(rows: Rows) -> list[tuple[str, ...]]:
     return [tuple(row.labels.values()) for row in rows]
 
 
@@ -165,7 +165,7 @@ class _Splitter:
         if self.scenario.n_train and "n_train" in self.scenario.used:
             learned = [role for role in OUTSIDE if role in fold]
             rows = [row for role in learned for row in fold[role]]
-            order = stratified_order(_strata(rows), derive_seed(self.seed, "n_train", outer))
+            order = stratified_order(strata_of(rows), derive_seed(self.seed, "n_train", outer))
             for role in learned:
                 own = set(roles[role])
                 roles[role] = [rows[at].id for at in order[: self.scenario.n_train] if rows[at].id in own]
@@ -209,7 +209,7 @@ class _Splitter:
         if (distinct := len(set(groups))) < k:
             remedy = f"At most scenario.{key}={distinct} would fit" if distinct > 1 else "That is too few"
             raise UserError(f"scenario.{key}={k}, but a fold has only {distinct} distinct rows. {remedy}.")
-        parts = deal(_strata(rows), groups, k, derive_seed(self.seed, key, outer))
+        parts = deal(strata_of(rows), groups, k, derive_seed(self.seed, key, outer))
         for tested in range(k):
             yield (
                 [row for row, part in zip(rows, parts, strict=True) if part != tested],
@@ -222,7 +222,7 @@ class _Splitter:
         shares = dict(zip(roles, self.scenario.split, strict=True))
         # Interleaved, so that a class of three rows gets every role.
         tenths = [role for turn in range(10) for role in (roles[2], *roles[:2]) if 10 * turn < shares[role]]
-        parts = deal(_strata(rows), self._groups(rows), len(tenths), derive_seed(self.seed, "holdout"))
+        parts = deal(strata_of(rows), self._groups(rows), len(tenths), derive_seed(self.seed, "holdout"))
         return {
             role: [row for row, part in zip(rows, parts, strict=True) if tenths[part] == role]
             for role in roles

@@ -1,1 +1,1 @@
-"""Jobs that combine the other packages: labelling a file, and a guided prompt search."""
+"""Jobs that combine the other packages: labelling a file, advice, memorisation, prompt studies."""

@@ -1,5 +1,6 @@
 """Cross-validate methods on a file's own labels, with ever more of them."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,12 +18,13 @@ from reqclass.errors import UserError
 from reqclass.methods.contract import Example, Method
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.metrics.intervals import Tested
+from reqclass.metrics.predictions import chosen_classes
 from reqclass.models.hardware import explaining_lack_of_memory
 from reqclass.scenarios.sampling import deal
 from reqclass.storage import derive_seed
 from reqclass.workflows.candidates import PROBE, Candidate, candidates_for
 from reqclass.workflows.labelling import Labelling
-from reqclass.workflows.lesson import Lesson, at_most, outside_examples
+from reqclass.workflows.lesson import Lesson, at_most, outside_examples, own_examples
 
 FEWEST_LABELS, MOST_LABELS = 10, 2000
 FOLDS = 5
@@ -101,15 +103,14 @@ class Advice:
 
     @cached_property
     def _folds(self) -> list[_Fold]:
-        repeats = min(_MOST_REPEATS, -(-_ENOUGH_PREDICTIONS // len(self.rows)))
+        repeats = min(_MOST_REPEATS, math.ceil(_ENOUGH_PREDICTIONS / len(self.rows)))
         strata, folds = [tuple(sorted(row.labels.items())) for row in self.rows], []
         for repeat in range(repeats):
             parts = deal(strata, range(len(strata)), FOLDS, derive_seed(_SEED, repeat))
             for tested in range(FOLDS):
                 learned = [at for at, part in enumerate(parts) if part != tested]
-                random.Random(derive_seed(_SEED, repeat, tested)).shuffle(
-                    learned
-                )  # a team cannot pick by class
+                # Not stratified: a team cannot pick by class.
+                random.Random(derive_seed(_SEED, repeat, tested)).shuffle(learned)
                 folds.append(_Fold(repeat, learned, [at for at, part in enumerate(parts) if part == tested]))
         return folds
 
@@ -134,11 +135,7 @@ class Advice:
 
     def _examples(self, name: str, target: Target, fold: _Fold, share: float) -> list[Example]:
         rows = (self.rows[at] for at in fold.learned[: max(1, round(share * len(fold.learned)))])
-        return [
-            Example(row.text, row.labels[target.name], "internal" if name == PROBE else "train")
-            for row in rows
-            if target.name in row.labels
-        ]
+        return own_examples(rows, target, "internal" if name == PROBE else "train")
 
     def _answers(
         self, name: str, target: Target, fold: _Fold, share: float, tested: Sequence[int]
@@ -161,8 +158,7 @@ class Advice:
         probabilities = (
             method.predict_proba([self.rows[at].text for at in tested]) if tested else np.zeros((0, 1))
         )
-        numbers: list[int] = np.where(probabilities.any(1), probabilities.argmax(1), -1).tolist()
-        return numbers
+        return list(map(int, chosen_classes(probabilities)))
 
     @cached_property
     def _outside_fits(self) -> dict[str, Method[Any]]:

@@ -32,6 +32,10 @@ _CANDIDATES = 2000  # the least sure texts, among which the next rows are chosen
 Begin = Callable[[float], Observer]  # told about how many seconds the models will take
 
 
+def begin_unobserved(seconds: float) -> Observer:
+    return UNOBSERVED
+
+
 @dataclass(frozen=True)
 class Options:
     task: str | None = None  # None: the classifier's
@@ -104,7 +108,7 @@ class Labelling:
         assert isinstance(self.source, Lesson)
         return self.source.probes(self.options.effort, not self.language, self.options.settings)
 
-    def classifier(self, begin: Begin = lambda seconds: UNOBSERVED) -> Classifier:
+    def classifier(self, begin: Begin = begin_unobserved) -> Classifier:
         """A probe reads all texts now, so that predicting takes moments."""
         if isinstance(self.source, Classifier):
             return self.source
@@ -126,7 +130,7 @@ class Labelling:
                 )
                 done += seconds[source]
 
-    def outcome(self, classifier: Classifier, begin: Begin = lambda seconds: UNOBSERVED) -> Outcome:
+    def outcome(self, classifier: Classifier, begin: Begin = begin_unobserved) -> Outcome:
         specification, learns = self.specification, isinstance(self.source, Lesson)
         texts = specification.distinct_texts
         with explaining_lack_of_memory():

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +12,7 @@ from reqclass.data.tasks import Target, Task
 from reqclass.experiment.job import versions
 from reqclass.methods.contract import Example, Method
 from reqclass.methods.saved import Manifest, fingerprint
+from reqclass.scenarios.splits import Role
 from reqclass.workflows.classifier import Classifier
 from reqclass.workflows.language import foreign_language
 from reqclass.workflows.probe_choice import Effort, Probes, choose_probes
@@ -44,19 +45,11 @@ class Lesson:
         most = _MOST_ROWS // math.ceil(math.sqrt(len(task.targets)))
         kept = at_most(own, most)
         others = at_most(outside, most - len(kept))
-        source = ", ".join([*[name] * bool(own), *(each.name for each in references)])
-        credit = "; ".join(
-            filter(None, ["the owner of the data" * bool(own), *(each.credit for each in references)])
-        )
-        return cls(
-            task,
-            kept,
-            others,
-            tuple(each.name for each in references),
-            source,
-            credit,
-            len(own) + len(outside) - len(kept) - len(others),
-        )
+        names = tuple(each.name for each in references)
+        source = ", ".join([*[name] * bool(own), *names])
+        credits = ["the owner of the data" * bool(own), *(each.credit for each in references)]
+        left_out = len(own) + len(outside) - len(kept) - len(others)
+        return cls(task, kept, others, names, source, "; ".join(filter(None, credits)), left_out)
 
     @property
     def texts(self) -> list[str]:
@@ -99,14 +92,14 @@ class Lesson:
         if target.name in self.untaught:
             return method
         outside = outside_examples(self.outside, target)
-        own = [
-            Example(row.text, row.labels[target.name], "internal")
-            for row in self.own
-            if target.name in row.labels
-        ]
+        own = own_examples(self.own, target, "internal")
         if not (own and outside):
             return method.fit(own or outside, _SEED)
         return method.fit(outside, _SEED).continue_on(own, _SEED)
+
+
+def own_examples(rows: Iterable[Requirement], target: Target, role: Role) -> list[Example]:
+    return [Example(row.text, row.labels[target.name], role) for row in rows if target.name in row.labels]
 
 
 def outside_examples(rows: Sequence[Requirement], target: Target) -> list[Example]:

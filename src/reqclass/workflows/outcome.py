@@ -48,9 +48,10 @@ class Outcome:
         doubtful = np.zeros(len(self.specification.texts), dtype=bool)
         for target in self.probabilities:
             is_low = self.answers[target].confidence < REVIEW_BELOW
-            is_low[
-                [self.specification.positions[row] for row, own in self.labels.items() if target in own]
-            ] = False
+            labelled = [
+                self.specification.positions[row] for row, own in self.labels.items() if target in own
+            ]
+            is_low[labelled] = False
             doubtful |= is_low
         return doubtful
 

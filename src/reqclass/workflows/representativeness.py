@@ -18,9 +18,5 @@ def differ_in_wording(labelled: Sequence[str], others: Sequence[str]) -> bool:
     first, second = (random.Random(0).sample(texts, min(len(texts), _MOST)) for texts in (labelled, others))
     words = HashingVectorizer(n_features=2**14, binary=True).transform([*first, *second])
     kinds, folds = [0] * len(first) + [1] * len(second), StratifiedKFold(5)
-    return bool(
-        cross_val_score(
-            LogisticRegression(solver="liblinear"), words, kinds, cv=folds, scoring="roc_auc"
-        ).mean()
-        > _CLEARLY
-    )
+    areas = cross_val_score(LogisticRegression(solver="liblinear"), words, kinds, cv=folds, scoring="roc_auc")
+    return bool(areas.mean() > _CLEARLY)

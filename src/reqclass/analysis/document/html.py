@@ -7,13 +7,19 @@ import jinja2
 
 from reqclass.analysis.document.blocks import Report, printable
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(Path(__file__).parent),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+
+def templates_in(folder: Path) -> jinja2.Environment:
+    """They escape every value, and fail on one that is missing."""
+    return jinja2.Environment(
+        loader=jinja2.FileSystemLoader(folder),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+_TEMPLATES = templates_in(Path(__file__).parent)
 _TEMPLATES.filters["kind"] = lambda block: type(block).__name__.lower()
 _TEMPLATES.filters["base64"] = lambda content: base64.b64encode(content).decode()
 _TEMPLATES.filters["printable"] = printable

@@ -1,5 +1,6 @@
 """The board, as the page shows it."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,7 +47,7 @@ class Board:
         order: NDArray[np.intp] = np.arange(len(self.rows))
         if view.order == "doubt":
             order = np.min([own.confidence for own in answers.values()], axis=0).argsort(kind="stable")
-        pages = -(-len(order) // _ROWS_A_PAGE)
+        pages = math.ceil(len(order) / _ROWS_A_PAGE)
         page = min(max(view.page, 0), pages - 1)
         shown = order[page * _ROWS_A_PAGE :][:_ROWS_A_PAGE].tolist()
         return render(

@@ -11,9 +11,8 @@ from reqclass.app.web.board_view import Board, View
 from reqclass.app.web.pages import attachment, render
 from reqclass.data.specification.table import Row
 from reqclass.errors import UserError, checked
-from reqclass.methods.observer import UNOBSERVED
 from reqclass.workflows.columns import classified_file
-from reqclass.workflows.labelling import Begin
+from reqclass.workflows.labelling import Begin, begin_unobserved
 from reqclass.workflows.live import Answer
 from reqclass.workflows.saved_work import Record, SavedWork
 
@@ -49,13 +48,13 @@ class Boards:
         """Gradio sets attributes on it, which a method does not allow."""
 
         def act(action: dict[str, Any]) -> str:
-            return self._acted(action, lambda seconds: UNOBSERVED)
+            return self._acted(action, begin_unobserved)
 
         return act
 
     def download(self, key: str, suffix: str) -> Response:
         def make() -> tuple[str, bytes]:
-            opened = self._get(key, lambda seconds: UNOBSERVED)
+            opened = self._get(key, begin_unobserved)
             with opened.lock:
                 name = opened.board.live.specification.document.path.stem.removesuffix("-labelled")
                 return f"{name}-labelled.{suffix}", classified_file(

@@ -90,9 +90,9 @@ class OptimiseTab:
                 )
                 self._change(session, current)
                 session.study, session.definitions = study, edited
-                return *views, *(
-                    (gr.skip(), gr.skip()) if is_shown else (study_view.prompt_view(start), start)
-                )
+                if is_shown:
+                    return *views, gr.skip(), gr.skip()
+                return *views, study_view.prompt_view(start), start
 
         shown = [data, baseline_cost, search_cost, self._prompt, prompt]
         check.click(set_up, form.inputs, shown)
@@ -134,9 +134,8 @@ class OptimiseTab:
             with errors_as_toasts():
                 session = self._session(request)
                 definitions = {name: values[each] for name, each in zip(prompt.names, fields, strict=True)}
-                if definitions != dict(
-                    zip(prompt.names, session.runner.study.prompt().definitions, strict=True)
-                ):
+                in_use = session.runner.study.prompt().definitions
+                if definitions != dict(zip(prompt.names, in_use, strict=True)):
                     self._change(session, session.study.with_definitions(definitions))
                     session.definitions = definitions
             return gr.Walkthrough(selected=3)

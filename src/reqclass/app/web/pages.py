@@ -9,9 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 import gradio as gr
-import jinja2
 from starlette.responses import Response
 
+from reqclass.analysis.document.html import templates_in
 from reqclass.data.specification.selection import reworded
 from reqclass.errors import UserError
 from reqclass.methods.observer import Observer
@@ -29,13 +29,7 @@ _FIELDS = {
     "--classes": "“Own classes”",
     "dataset.label_column": "“Label column”",
 }
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_TEMPLATES = templates_in(_FOLDER / "templates")
 _TEMPLATES.filters["for_page"] = lambda message: reworded(str(message), _FIELDS)
 
 

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from reqclass.methods.prompts.examples import Row
 
 _FEWEST_ROWS, _LEAST_EVIDENCE = 3, 1.5  # the latter in standard errors
-_MOST_CUES = 12
+MOST_CUES = 12
 
 
 def mine_cues(pool: Sequence[Row], classes: int) -> list[list[str]]:
@@ -29,6 +29,6 @@ def mine_cues(pool: Sequence[Row], classes: int) -> list[list[str]]:
         own, rows = np.asarray(occurs[gold == at].sum(0))[0], int((gold == at).sum())
         spread = np.sqrt(rows * share * (1 - share) * (1 - rows / len(pool)))
         evidence = (own - rows * share) / np.maximum(spread, 1e-9) * (own >= _FEWEST_ROWS)
-        clearest = np.argsort(-evidence, kind="stable")[:_MOST_CUES]
+        clearest = np.argsort(-evidence, kind="stable")[:MOST_CUES]
         cues.append([str(words[word]) for word in clearest if evidence[word] >= _LEAST_EVIDENCE])
     return cues

@@ -11,7 +11,7 @@ from reqclass.methods.prompts.classifier import PromptClassifier
 from reqclass.methods.prompts.examples import Row
 from reqclass.methods.search.strategy import Candidate, Outcome
 from reqclass.metrics.predictions import chosen_class
-from reqclass.metrics.scores import score_classes
+from reqclass.metrics.scores import score_probabilities
 
 Definitions = tuple[str, ...]
 
@@ -34,8 +34,7 @@ class Judge:
 
     def scored(self, iteration: int, definitions: Definitions, observer: Observer) -> Candidate:
         answers = self._probabilities(definitions, self.validation, observer)
-        predicted = [chosen_class(each) for each in answers.tolist()]
-        scores = score_classes([gold for _, gold in self.validation], predicted, len(definitions))
+        scores = score_probabilities(answers, [gold for _, gold in self.validation])
         return Candidate(iteration, definitions, scores[self.objective])
 
     def classifier(self, candidate: Candidate) -> PromptClassifier:

@@ -9,7 +9,7 @@ from reqclass.methods.search.judge import Definitions, Judge
 from reqclass.methods.search.strategy import Candidate
 from reqclass.metrics.ranking import auc, auc_lead
 
-FIRST_LAP, _ROWS_OF_EACH_CLASS_AT_FIRST, _GROWTH = 16, 4, 1.5
+_FIRST_LAP, _ROWS_OF_EACH_CLASS_AT_FIRST, _GROWTH = 16, 4, 1.5
 
 
 @dataclass(kw_only=True)
@@ -23,7 +23,7 @@ class Race(Judge):
         return "auc"
 
     def objection(self, definitions: Definitions, best: Candidate, observer: Observer) -> str | None:
-        count, total = max(FIRST_LAP, _ROWS_OF_EACH_CLASS_AT_FIRST * len(definitions)), len(self.validation)
+        count, total = max(_FIRST_LAP, _ROWS_OF_EACH_CLASS_AT_FIRST * len(definitions)), len(self.validation)
         while count < total:
             rows, silent = self.validation[:count], Stage(observer, 0, 0)
             own, rival = (self._probabilities(each, rows, silent) for each in (definitions, best.definitions))

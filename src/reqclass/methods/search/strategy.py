@@ -1,4 +1,4 @@
-"""The two things in which optimisers differ: what the proposer is shown, and where the search goes next."""
+"""What an optimiser decides: what the proposer is shown, and where the search goes next."""
 
 import random
 from abc import ABC, abstractmethod
