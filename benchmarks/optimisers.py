@@ -4,7 +4,7 @@
 
 BT-APE makes ten proposals, and gepa gets half the tokens that those took. bt_race runs twice: on half of
 BT-APE's tokens, and on half of gepa's. The settings are those of optimize.py, for models and back ends.
-Answers are cached, so the same command resumes.
+Unless they name a model or a server, SmolLM2-360M proposes. Answers are cached, so the same command resumes.
 """
 
 import statistics
@@ -24,7 +24,7 @@ from reqclass.analysis.document.drawing import add_legend, drawn, look, panels  
 
 DATASETS, SEEDS, ITERATIONS = ("secreq", "promise_nfr"), (0, 1, 2), 10
 RACES = ("bt_race", "bt_race, short")
-USUAL = ["proposer=smollm2_360m"]  # the default proposer would double the time
+PROPOSER = "proposer=smollm2_360m"  # the default proposer would double the time
 
 
 class Result(NamedTuple):
@@ -90,10 +90,12 @@ def chart(cells):
 def main(arguments):
     settings, cells = [each for each in arguments if "=" in each], {}
     figure = Path(next((each for each in arguments if "=" not in each), "optimisers.svg"))
+    if not any(each.startswith(("model", "proposer", "backend.base_url")) for each in settings):
+        settings.append(PROPOSER)
     for dataset in DATASETS:
         for seed in SEEDS:
             print(f"{dataset}, seed {seed}", file=sys.stderr, flush=True)
-            cells[dataset, seed] = compare(Cell([*(settings or USUAL), f"dataset={dataset}", f"seed={seed}"]))
+            cells[dataset, seed] = compare(Cell([*settings, f"dataset={dataset}", f"seed={seed}"]))
     show(cells)
     figure.write_bytes(chart(cells))
     print(f"\nThe figure is {figure}")

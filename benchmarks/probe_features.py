@@ -20,7 +20,7 @@ from reqclass.experiment.planning import plan_job
 from reqclass.models.features.frame import Frame
 from reqclass.models.pretrained import load_generator
 
-ROWS, BATCH, ROUNDS = {"cpu": 64, "cuda": 3000}, {"cpu": 16, "cuda": 256}, 3
+ROWS, BATCH, ROUNDS = {"cpu": 64, "mps": 500, "cuda": 3000}, {"cpu": 16, "mps": 32, "cuda": 256}, 3
 
 
 def main():

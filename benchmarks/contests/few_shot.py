@@ -26,9 +26,8 @@ def ours(stage, name):
     job = stage.job(f"{SETTING} method={name}")
 
     def learn_and_classify(rows, texts):
-        os.environ["REQCLASS_CACHE"] = tempfile.mkdtemp(
-            dir=stage.folder
-        )  # a study's folds would share features
+        # A study's folds would share features.
+        os.environ["REQCLASS_CACHE"] = tempfile.mkdtemp(dir=stage.folder)
         method = method_of(job).fit([Example(*row) for row in rows], 0)
         return [method.setup.classes[at] for at in method.predict_proba(texts).argmax(1)]
 
