@@ -124,10 +124,8 @@ def hold(name, stage):
 
 
 def main(arguments):
-    settings, names = (
-        [each for each in arguments if "=" in each],
-        [each for each in arguments if "=" not in each],
-    )
+    settings = [each for each in arguments if "=" in each]
+    names = [each for each in arguments if "=" not in each]
     if unknown := set(names) - set(CONTESTS):
         sys.exit(f"There is no contest {min(unknown)}. Choose from: {', '.join(CONTESTS)}.")
     with tempfile.TemporaryDirectory() as folder:

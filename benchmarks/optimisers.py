@@ -39,10 +39,7 @@ def compare(cell):
     found = {"bt_ape": (ape, cell.search("bt_ape", ITERATIONS, ape))}
     found["gepa"] = gepa, with_gepa.search(cell, ape.tokens // 2, gepa)
     initial, moved = cell.scores(cell.search("bt_race", 0, threshold))
-    results = {
-        "initial prompt": Result(0, 0, initial),
-        "threshold alone": Result(threshold.tokens, 0, moved),
-    }
+    results = {"initial prompt": Result(0, 0, initial), "threshold alone": Result(threshold.tokens, 0, moved)}
     for name, rival in zip(RACES, (ape, gepa), strict=True):
         race = Spending(limit=rival.tokens // 2)
         plain, fitted = cell.scores(cell.search("bt_race", 1000, race))

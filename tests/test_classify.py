@@ -228,11 +228,7 @@ def test_several_targets_and_filtered_rows(classify):
         rows[2]["quality_predicted"],
         rows[2]["functional_label"],
         rows[2]["only_functional_predicted"],
-    ) == (
-        "quality",
-        "",
-        "no",
-    )
+    ) == ("quality", "", "no")
     rows[2]["only_functional_predicted"] = "yes"
     save_records("out.csv", rows)
     with pytest.raises(SystemExit, match="follows from functional_label and quality_label"):

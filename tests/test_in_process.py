@@ -86,10 +86,8 @@ def test_every_architecture_scores_as_it_would_alone(kind, options):
         kind, **sizes, **options, vocab_size=99, intermediate_size=48, head_dim=8, initializer_range=0.3
     )
     network = AutoModelForCausalLM.from_config(config).eval()
-    scorer, own = (
-        PrefixScorer(network),
-        [[(7 * n + size) % 90 for n in range(size)] for size in (9, 0, 300, 200)],
-    )
+    scorer = PrefixScorer(network)
+    own = [[(7 * n + size) % 90 for n in range(size)] for size in (9, 0, 300, 200)]
     for start, labels in [
         ([3] * 12, [[1, 0], [2, 0]]),
         ([3] * 12, [[1, 2, 3, 0], [1, 2, 4, 0], [5, 6], [5, 7]]),

@@ -1,15 +1,7 @@
 """Which model reads a file, and what reaches it."""
 
 import pytest
-from samples import (
-    STARTER,
-    TEXTS,
-    as_csv,
-    column,
-    in_format,
-    read_csv,
-    save,
-)
+from samples import STARTER, TEXTS, as_csv, column, in_format, read_csv, save
 
 from reqclass.models.checkpoint import find_checkpoint
 from reqclass.models.hardware import Hardware

@@ -4,13 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import (
-    SHOP,
-    TEXTS,
-    as_csv,
-    in_format,
-    save,
-)
+from samples import SHOP, TEXTS, as_csv, in_format, save
 
 import reqclass
 from reqclass.workflows.labelling import Labelling, Options, begin_unobserved

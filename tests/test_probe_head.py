@@ -52,11 +52,9 @@ def test_added_rows_give_what_a_whole_fit_would(seed, n_first, batches):
     process = start = Process.fit(KERNEL, points, codes)
     for at, size in enumerate(batches):
         new, new_codes = placed(size, seed + 2 + at, projects=[OWN])
-        process, points, codes = (
-            process.with_rows(new, new_codes),
-            points + new,
-            np.vstack([codes, new_codes]),
-        )
+        process = process.with_rows(new, new_codes)
+        points = points + new
+        codes = np.vstack([codes, new_codes])
     mean, covariance = textbook(points, codes, asked)
     np.testing.assert_allclose(process.scorer(asked), mean, atol=1e-4)
     known = process.explained(asked)

@@ -163,10 +163,8 @@ def test_features_are_estimated_and_computed_once_for_all_seeds(plan, small_bert
 
 
 def test_the_models_own_answer_leans_the_probe_towards_its_class(plan):
-    texts, examples = (
-        ["Passwords are encrypted.", "Buttons are blue."],
-        [Example("Log in.", "security", project="p")],
-    )
+    texts = ["Passwords are encrypted.", "Buttons are blue."]
+    examples = [Example("Log in.", "security", project="p")]
     line = "method=probe task=security model.name=google/flan-t5-small method.embedder=null"
     heard, unheard = (
         plan(f"{line} method.answer_weight={weight}").method("security").fit(examples, 0).predict_proba(texts)

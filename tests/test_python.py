@@ -4,15 +4,7 @@ import re
 
 import numpy as np
 import pytest
-from samples import (
-    HEADER,
-    ROWS,
-    TEXTS,
-    as_csv,
-    column,
-    read_csv,
-    save,
-)
+from samples import HEADER, ROWS, TEXTS, as_csv, column, read_csv, save
 
 import reqclass
 from reqclass.data.tasks import TASKS

@@ -163,10 +163,8 @@ def _dataset_names(runs: Sequence[Run]) -> Mapping[tuple[str, str, str], str]:
     plain: dict[tuple[str, str, str], str] = {}
     for run in runs:
         source = run.config["dataset"]
-        name, key = (
-            PurePath(source.get("path", source["name"])).name,
-            (source["name"], run.config["task"]["name"], source["hash"]),
-        )
+        name = PurePath(source.get("path", source["name"])).name
+        key = (source["name"], run.config["task"]["name"], source["hash"])
         plain[key] = min(name, plain.get(key, name))
     names = {}
     for name, keys in grouped(plain, plain.__getitem__).items():

@@ -45,10 +45,9 @@ def memorisation_report(continuations: Sequence[Continuation]) -> Report:
 
 def _overlaps(groups: Groups) -> Iterator[Block]:
     yield Text(
-        "A model got the first half of a requirement and the length of the rest. "
-        "The overlap is Jaccard's, between the "
-        "words of its continuation and of the real one. "
-        "Chance is its overlap with other requirements' second halves."
+        "A model got the first half of a requirement and the length of the rest. The overlap is Jaccard's, "
+        "between the words of its continuation and of the real one. Chance is its overlap with other "
+        "requirements' second halves."
     )
     rows = [
         (
@@ -73,9 +72,8 @@ def _overlaps(groups: Groups) -> Iterator[Block]:
     }
     yield Table("overlap", "Mean overlap with the real second half.", columns, rows)
     yield Finding(
-        "Many nearly verbatim continuations suggest memorisation. A low overlap does not rule it out, "
-        "and says nothing "
-        "of the labels; a model beats chance just by keeping to the topic."
+        "Many nearly verbatim continuations suggest memorisation. A low overlap does not rule it out, and "
+        "says nothing of the labels; a model beats chance just by keeping to the topic."
     )
 
 

@@ -67,9 +67,8 @@ def report_on_scores(path: Path, focus: str | None = None) -> Report:
     report.add(_ACROSS, across_cells(grids, focus))
     report.add(_FACTORS, factors(grids))
     lack = (
-        "Learning curves, tests within a dataset, searches, prompt features, cost, confusion, "
-        "calibration and errors "
-        "take the runs' own folders."
+        "Learning curves, tests within a dataset, searches, prompt features, cost, confusion, calibration "
+        "and errors take the runs' own folders."
     )
     report.add("Other analyses", [Missing(lack, "reqclass report RUN_FOLDER... --output DIR")])
     return report

@@ -76,9 +76,8 @@ def _answer(advice: Advice, outlook: Outlook, labelling: Labelling) -> Iterator[
         noise = "more than noise" if lead.low > 0 or lead.high < 0 else "within noise"
         yield f"  Its lead over {name} is {_change(lead)}, which is {noise}."
     yield (
-        f"With your {count(outlook.labels, 'label')}, "
-        f"expect a macro-F1 of {now.likely:.2f} (95% interval {now.low:.2f} to "
-        f"{now.high:.2f}), by {FOLDS}-fold cross-validation."
+        f"With your {count(outlook.labels, 'label')}, expect a macro-F1 of {now.likely:.2f} (95% interval "
+        f"{now.low:.2f} to {now.high:.2f}), by {FOLDS}-fold cross-validation."
     )
     for more, gain in outlook.gains.items():
         yield f"  {more} more would likely bring {outlook.expected[more].likely:.2f}: {_change(gain)}."
@@ -109,9 +108,8 @@ def _caveats(advice: Advice, labelling: Labelling) -> Iterator[str]:
     others = [text for text in specification.distinct_texts if text_key(text) not in labelled]
     if others and any(table.positions(next_column(task.name)) for table in specification.tables):
         yield (
-            "If these are the rows that reqclass classify picked, they are the hardest, "
-            "so the score on the others is "
-            "likely higher and the gains smaller. Its --audit measures that."
+            "If these are the rows that reqclass classify picked, they are the hardest, so the score on the "
+            "others is likely higher and the gains smaller. Its --audit measures that."
         )
     elif differ_in_wording(list(labelled.values()), others):
         yield (

@@ -16,8 +16,8 @@ from reqclass.workflows.outcome import REVIEW_BELOW, Outcome
 def reading_notes(specification: Specification) -> Iterator[str]:
     name, labels = specification.document.path.name, specification.labels
     yield (
-        f"{name}: {count(len(specification.texts), 'requirement')}, "
-        f"under {listed(specification.text_columns)}."
+        f"{name}: {count(len(specification.texts), 'requirement')}, under "
+        f"{listed(specification.text_columns)}."
     )
     if len(specification.document.sheets) > 1:
         used = listed(table.sheet.name for table in specification.tables)
@@ -101,7 +101,6 @@ def outcome_notes(outcome: Outcome) -> Iterator[str]:
     for target in outcome.probabilities:
         if found := outcome.accuracy(target):
             yield (
-                f"Accuracy of {target}: {found.right / found.rows:.0%}, "
-                f"on {count(found.rows, 'random row')} that you "
-                f"checked (95% interval {found.low:.0%} to {found.high:.0%})."
+                f"Accuracy of {target}: {found.right / found.rows:.0%}, on {count(found.rows, 'random row')} "
+                f"that you checked (95% interval {found.low:.0%} to {found.high:.0%})."
             )

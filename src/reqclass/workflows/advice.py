@@ -67,9 +67,9 @@ class Advice:
         ]
         if not targets:
             raise UserError(
-                f"Advice takes {FEWEST_LABELS} labelled texts, with two in each of two classes. "
-                f"For {lesson.task.targets[0].name}, the file "
-                f"has {counted(counts[lesson.task.targets[0]]) or 'none'}. "
+                f"Advice takes {FEWEST_LABELS} labelled texts, with two in each of two classes. For "
+                f"{lesson.task.targets[0].name}, the file has "
+                f"{counted(counts[lesson.task.targets[0]]) or 'none'}. "
                 "reqclass classify numbers the rows most worth labelling."
             )
         return cls(lesson, candidates_for(labelling, other_methods), len(distinct), rows, targets)
@@ -141,14 +141,10 @@ class Advice:
         self, name: str, target: Target, fold: _Fold, share: float, tested: Sequence[int]
     ) -> list[int]:
         """By class number; -1 for none."""
-        method, examples = (
-            self.candidates[name].methods[target.name],
-            self._examples(name, target, fold, share),
-        )
-        start, seed = (
-            self._outside_fits.get(target.name) if name == PROBE else None,
-            derive_seed(_SEED, fold.repeat),
-        )
+        method = self.candidates[name].methods[target.name]
+        examples = self._examples(name, target, fold, share)
+        start = self._outside_fits.get(target.name) if name == PROBE else None
+        seed = derive_seed(_SEED, fold.repeat)
         if start:
             method = start.continue_on(examples, seed) if examples else start
         elif len(seen := {example.label for example in examples}) > 1 or not method.needs_examples:

@@ -41,11 +41,9 @@ class SavedWork:
 
     @classmethod
     def create(cls, labelling: Labelling) -> "SavedWork":
-        work, options, document = (
-            cls(secrets.token_hex(16)),
-            labelling.options,
-            labelling.specification.document,
-        )
+        work = cls(secrets.token_hex(16))
+        options = labelling.options
+        document = labelling.specification.document
         record = Record(
             name=document.path.name,
             sha256=_hash(document),

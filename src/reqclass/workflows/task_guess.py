@@ -21,9 +21,8 @@ def task_of(document: Document, selection: Selection) -> str:
     labels = read_specification(document, task_named("custom"), selection).task.targets[0].classes
     if len(labels) < 2:
         raise UserError(
-            f"Found no labels of two classes in {document.path.name}. "
-            "Name their --label-column or the --task, "
-            "or label some rows first: reqclass classify numbers the most useful."
+            f"Found no labels of two classes in {document.path.name}. Name their --label-column or the "
+            "--task, or label some rows first: reqclass classify numbers the most useful."
         )
     single = [task for task in TASKS.values() if len(task.targets) == 1 and not selection.classes]
     for task in sorted(single, key=lambda task: len(task.targets[0].classes)):

@@ -46,11 +46,10 @@ _COLUMNS = {
     "Effect": TEXT,
 }
 _METHOD = (
-    "Wilcoxon's signed-rank test over cells, each a dataset with a model. "
-    "A cell's difference is the mean over the "
-    "seeds that were tested on the same rows. The interval is the mean's t-interval, "
-    "without correction, and r is "
-    "Z over the root of the number of cells. Cells that share a dataset or a model are not quite independent."
+    "Wilcoxon's signed-rank test over cells, each a dataset with a model. A cell's difference is the mean "
+    "over the seeds that were tested on the same rows. The interval is the mean's t-interval, without "
+    "correction, and r is Z over the root of the number of cells. "
+    "Cells that share a dataset or a model are not quite independent."
 )
 _OF_START = re.compile(r"definitions$|files$")
 _WHERE, _LIMIT = "across these cells", "of a single cell, or of other datasets and models"
@@ -66,9 +65,8 @@ def across_cells(grids: Sequence[Grid], focus: str | None) -> Iterator[Block]:
         default=0,
     )
     yield Missing(
-        f"This test takes two methods on the same {FEWEST_PAIRS} cells, each a dataset with a model. "
-        "The most that two "
-        f"share here is {most}. Add models or datasets, as the paper's grid does.",
+        f"This test takes two methods on the same {FEWEST_PAIRS} cells, each a dataset with a model. The "
+        f"most that two share here is {most}. Add models or datasets, as the paper's grid does.",
         PAPER_GRID,
     )
 

@@ -61,9 +61,8 @@ def cost(
     conditions: Sequence[Condition], trajectories: Sequence[Trajectory], focus: str | None
 ) -> Iterator[Block]:
     yield Text(
-        "Cached fits, features and answers count with what they first took. "
-        "Seconds compare only between runs on one "
-        "machine that did nothing else, and tokens only within one model."
+        "Cached fits, features and answers count with what they first took. Seconds compare only between "
+        "runs on one machine that did nothing else, and tokens only within one model."
     )
     yield _totals(conditions)
     if not trajectories:

@@ -33,11 +33,10 @@ Seeds = Mapping[str, Sequence[Predicted]]  # by configuration
 
 def diagnostics(conditions: Sequence[Condition]) -> Iterator[Block]:
     yield Text(
-        f"For each setting, the best configuration of up to {_MOST_METHODS} methods. "
-        "Counts add up all seeds and folds, so "
-        "under Dalpiaz's folds a row counts twice in each seed. A project's macro-F1 rests on few rows, "
-        "and covers only "
-        "the classes that occur in it or were predicted. A confident error is often a doubtful label."
+        f"For each setting, the best configuration of up to {_MOST_METHODS} methods. Counts add up all seeds "
+        "and folds, so under Dalpiaz's folds a row counts twice in each seed. A project's macro-F1 rests on "
+        "few rows, and covers only the classes that occur in it or were predicted. "
+        "A confident error is often a doubtful label."
     )
     places = by_place(conditions)
     # Every setting's first target comes before any second one.
@@ -62,10 +61,8 @@ def _at(place: Place, target: str, conditions: Sequence[Condition], is_drawn: bo
     ranked = sorted(conditions, key=lambda each: -each.scores[target].mean)
     by_method = grouped(ranked, lambda each: each.settings["method.name"])
     shown = [best for best, *_ in by_method.values()][:_MOST_METHODS]
-    seeds, title = (
-        {each.name: [run.predicted[target] for run in each.runs] for each in shown},
-        place.title(target),
-    )
+    seeds = {each.name: [run.predicted[target] for run in each.runs] for each in shown}
+    title = place.title(target)
     if is_drawn:
         if len(shown[0].runs[0].predicted[target].classes) <= _MOST_CLASSES:
             yield Figure(
@@ -74,9 +71,8 @@ def _at(place: Place, target: str, conditions: Sequence[Condition], is_drawn: bo
                 _confusion_chart(seeds),
             )
         caption = (
-            f"Calibration, in bins of {_FEWEST_IN_BIN} predictions or more. Below the diagonal, "
-            "a method is surer than it "
-            "is right. A generated answer's confidence is only its share of the votes."
+            f"Calibration, in bins of {_FEWEST_IN_BIN} predictions or more. Below the diagonal, a method is "
+            "surer than it is right. A generated answer's confidence is only its share of the votes."
         )
         yield Figure(f"calibration-{title}", caption, _calibration_chart(seeds))
     yield from _projects(title, seeds)

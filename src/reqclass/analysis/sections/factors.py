@@ -33,11 +33,10 @@ from reqclass.metrics.intervals import Scores
 
 _CONCORDANCES = (0.1, 0.3, 0.5, 0.7)
 _METHOD = (
-    "Friedman's test of the datasets takes the models as blocks, and the reverse. "
-    "Kendall's W is 1 where all blocks "
-    "rank alike. Power is the share of 10,000 simulated studies of this size that find an effect as "
-    "large as the "
-    "observed one; few blocks overstate W, and the power with it. The p-values are not corrected."
+    "Friedman's test of the datasets takes the models as blocks, and the reverse. Kendall's W is 1 where all "
+    "blocks rank alike. Power is the share of 10,000 simulated studies of this size that find an effect as "
+    "large as the observed one; few blocks overstate W, and the power with it. "
+    "The p-values are not corrected."
 )
 
 
@@ -72,9 +71,8 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
             )
     if not tests:
         yield Missing(
-            f"These tests take one method on {FEWEST_LEVELS} datasets with {FEWEST_BLOCKS} models, "
-            f"or on {FEWEST_BLOCKS} "
-            f"with {FEWEST_LEVELS}, in every combination.",
+            f"These tests take one method on {FEWEST_LEVELS} datasets with {FEWEST_BLOCKS} models, or on "
+            f"{FEWEST_BLOCKS} with {FEWEST_LEVELS}, in every combination.",
             PAPER_GRID,
         )
         return

@@ -75,11 +75,10 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
         yield Missing(str(error), remedy)
         return
     yield Text(
-        f"A linear mixed model (REML) of the validation {objective} on standardised features of the "
-        "class definitions, "
-        "with an intercept for each search. A prompt that several searches share on one split counts "
-        "once. The "
-        "proposer chose these prompts, so the model shows what goes together, not what an edit would cause."
+        f"A linear mixed model (REML) of the validation {objective} on standardised features of the class "
+        "definitions, with an intercept for each search. A prompt that several searches share on one split "
+        "counts once. The proposer chose these prompts, so the model shows what goes together, "
+        "not what an edit would cause."
     )
     if len(alike) < len(trajectories):
         yield Text(f"Searches that rank by another score are left out: {len(trajectories) - len(alike):,}.")

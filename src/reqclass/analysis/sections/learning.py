@@ -52,11 +52,9 @@ def learning(conditions: Sequence[Condition]) -> Iterator[Block]:
         yield Missing("No method that learns was run with two numbers of labels.", command)
         return
     yield Text(
-        "The break-even is where a method's mean, drawn straight between the measured sizes, "
-        "reaches the best "
-        "prompting result and stays there. It is no more exact than the two sizes around it, "
-        "and holds only for "
-        "the prompted models that were run."
+        "The break-even is where a method's mean, drawn straight between the measured sizes, reaches the "
+        "best prompting result and stays there. It is no more exact than the two sizes around it, and holds "
+        "only for the prompted models that were run."
     )
     colours = list(dict.fromkeys(name for own in sized.values() for name in own))
     rows: list[Sequence[Value]] = []

@@ -10,16 +10,14 @@ from reqclass.wording import count
 
 def overview(found: Found, conditions: Sequence[Condition]) -> Iterator[Block]:
     yield Text(
-        f"{count(len(found.runs), 'run')} in {count(len(conditions), 'configuration')}. "
-        "Runs are averaged only "
-        "where they differ in nothing but the seed. "
-        f"A method's name shows where it departs from its recipe. {found.omissions}"
+        f"{count(len(found.runs), 'run')} in {count(len(conditions), 'configuration')}. Runs are averaged "
+        "only where they differ in nothing but the seed. A method's name shows where it departs from its "
+        f"recipe. {found.omissions}"
     )
     if any(each.settings.get("keep_duplicates_together") is False for each in conditions):
         yield Text(
-            "Runs with keep_duplicates_together=false let copies of a text fall on both sides of a "
-            "split, as the "
-            "papers do. That flatters the methods that learn."
+            "Runs with keep_duplicates_together=false let copies of a text fall on both sides of a split, as "
+            "the papers do. That flatters the methods that learn."
         )
     for each in conditions:
         if seen := each.runs[0].metrics.get("rows", {}).get("trained_on"):

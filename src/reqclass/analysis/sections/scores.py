@@ -23,21 +23,19 @@ _METRICS = (
 
 def scores(conditions: Sequence[Condition]) -> Iterator[Block]:
     yield Text(
-        "Macro-F1 on the pooled test rows of all folds, as mean ± SD over seeds. "
-        "The SD shows how much the seed "
-        "matters, not how a score would change on other requirements. The highest of each column is bold."
+        "Macro-F1 on the pooled test rows of all folds, as mean ± SD over seeds. The SD shows how much the "
+        "seed matters, not how a score would change on other requirements. "
+        "The highest of each column is bold."
     )
     if any(published_beside(each, target) for each in conditions for target in _targets(each.place)):
         yield Text(
-            "Published figures are from Supp (2026) and, under holdout, Zadenoori et al. (2026). "
-            "They follow the same "
-            "protocol, but on other random splits and with other wording in the prompts."
+            "Published figures are from Supp (2026) and, under holdout, Zadenoori et al. (2026). They follow "
+            "the same protocol, but on other random splits and with other wording in the prompts."
         )
     else:
         yield Missing(
-            "No run follows a published protocol: promise_nfr, promise_fq or secreq, "
-            "with their own task and folds, "
-            "and keep_duplicates_together=false."
+            "No run follows a published protocol: promise_nfr, promise_fq or secreq, with their own task and "
+            "folds, and keep_duplicates_together=false."
         )
     for own in grouped(conditions, _table_of).values():
         yield from _tables(own)

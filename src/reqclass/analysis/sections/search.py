@@ -42,9 +42,9 @@ def search(conditions: Sequence[Condition], trajectories: Sequence[Trajectory]) 
     yield from search_gains(conditions)
     yield Heading("Trajectories")
     yield Text(
-        "Validation scores, which steer the search and so overstate its gain. "
-        "The marks are those of the first seed and "
-        "fold; others are faint lines. A mark on the axis is a proposal that was not scored in full."
+        "Validation scores, which steer the search and so overstate its gain. The marks are those of the "
+        "first seed and fold; others are faint lines. "
+        "A mark on the axis is a proposal that was not scored in full."
     )
     groups = grouped(trajectories, lambda each: (each.setting, each.condition.model))
     shown: list[Trajectory] = []
@@ -128,9 +128,8 @@ def _dynamics(trajectories: Sequence[Trajectory]) -> Table:
     }
     columns |= dict.fromkeys(("Flat steps", "Accepted", "Backtracks", "Rejected"), ".1f")
     caption = (
-        "Means over searches. The downward step is the sum of all falls from one scored prompt to the "
-        "next, over the "
-        "number of steps; a flat step changes nothing. They describe, and test nothing."
+        "Means over searches. The downward step is the sum of all falls from one scored prompt to the next, "
+        "over the number of steps; a flat step changes nothing. They describe, and test nothing."
     )
     return Table("search-dynamics", caption, columns, rows)
 

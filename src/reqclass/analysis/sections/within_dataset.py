@@ -25,15 +25,12 @@ from reqclass.metrics.intervals import FEWEST_PROJECTS, RESAMPLES
 
 _RESULT = {"Difference": SIGNED, "95% from": SIGNED, "95% to": SIGNED, "p": P, "Holm": P}
 _METHOD = (
-    f"A paired bootstrap of macro-F1 with {RESAMPLES:,} draws, "
-    "between methods that had as many labels and the same test "
-    f"rows. It draws whole projects where there are {FEWEST_PROJECTS}, and otherwise rows, "
-    "each with all its predictions. "
-    "Seeds are averaged. Interval and p are Student's, on the draws' standard error; only p is corrected. "
-    "Holm's correction covers every pair with that many labels, "
-    "since the leader is picked by these scores; with --focus, that method's pairs. "
-    "Prompting without a set number "
-    "of labels takes part at every size."
+    f"A paired bootstrap of macro-F1 with {RESAMPLES:,} draws, between methods that had as many labels and "
+    f"the same test rows. It draws whole projects where there are {FEWEST_PROJECTS}, and otherwise rows, "
+    "each with all its predictions. Seeds are averaged. Interval and p are Student's, on the draws' standard "
+    "error; only p is corrected. Holm's correction covers every pair with that many labels, since the leader "
+    "is picked by these scores; with --focus, that method's pairs. Prompting without a set number of labels "
+    "takes part at every size."
 )
 
 

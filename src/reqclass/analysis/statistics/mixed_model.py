@@ -39,9 +39,8 @@ class MixedFit(NamedTuple):
 def check_enough(prompts: int, searches: int) -> None:
     if searches < FEWEST_SEARCHES or prompts < max(FEWEST_PROMPTS, 2 * searches):
         raise TooLittleDataError(
-            f"The model takes {FEWEST_PROMPTS} scored prompts from {FEWEST_SEARCHES} searches, "
-            "with two or more "
-            f"in the average one, and these runs have {count(prompts, 'prompt')} from {searches}."
+            f"The model takes {FEWEST_PROMPTS} scored prompts from {FEWEST_SEARCHES} searches, with two or "
+            f"more in the average one, and these runs have {count(prompts, 'prompt')} from {searches}."
         )
 
 

@@ -24,9 +24,8 @@ def check_fits_workbook(document: Document) -> None:
                 or number > _MOST_ROWS
             ):
                 raise UserError(
-                    f"{document.path}, row {number} does not fit into Excel, "
-                    f"whose cells hold {_LONGEST_CELL:,} "
-                    "characters. Write CSV or JSON Lines."
+                    f"{document.path}, row {number} does not fit into Excel, whose cells hold "
+                    f"{_LONGEST_CELL:,} characters. Write CSV or JSON Lines."
                 )
 
 

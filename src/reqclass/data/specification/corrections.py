@@ -24,10 +24,8 @@ def find_corrections(rows: Sequence[Row], target: str, classes: Iterable[str]) -
     for row, (_, number) in changed.items():
         if seal_in(number) not in seals if number else is_emptied:
             raise UserError(
-                f"{row.place}: {confidence} has been changed, rounded or removed, "
-                f"so a correction in {predicted} "
-                f"cannot be told from a prediction. Copy any corrections to {label_column(target)}, "
-                "then empty "
-                f"{predicted}."
+                f"{row.place}: {confidence} has been changed, rounded or removed, so a correction in "
+                f"{predicted} cannot be told from a prediction. Copy any corrections to "
+                f"{label_column(target)}, then empty {predicted}."
             )
     return {row: word for row, (word, _) in changed.items()}

@@ -124,10 +124,8 @@ class PromptClassifier:
         return self._within_window(replace(self.prompt, examples=self.examples.for_text("")))
 
     def _within_window(self, prompt: Prompt) -> Prompt:
-        longest, spare = (
-            max(map(len, prompt.variable_texts)),
-            min(_TOKENS_KEPT_FOR_THE_REQUIREMENT, self._room // 4),
-        )
+        longest = max(map(len, prompt.variable_texts))
+        spare = min(_TOKENS_KEPT_FOR_THE_REQUIREMENT, self._room // 4)
         most = min(longest, self._room * _MOST_CHARACTERS_PER_TOKEN)
         length = longest_that_fits(most, lambda length: self._fits(prompt.capped(length), "", spare))
         if length < min(longest, _FEWEST_CHARACTERS):

@@ -41,10 +41,8 @@ def fit_threshold(
     present, labels, counts = np.unique(np.asarray(gold)[answered], return_inverse=True, return_counts=True)
     if len(present) < 2:
         return known
-    logs, weights = (
-        log_probabilities(probabilities[answered][:, present]),
-        counts[labels] ** -_BALANCE.get(objective, 0.0),
-    )
+    logs = log_probabilities(probabilities[answered][:, present])
+    weights = counts[labels] ** -_BALANCE.get(objective, 0.0)
     offsets = np.array(known.offsets) if known else np.zeros(probabilities.shape[1])
     start = np.array([np.log(known.scale) if known else 0, *offsets[present]])
     spread = _SPREAD_OF_KNOWN_OFFSETS if known else _SPREAD_OF_NEW_OFFSETS

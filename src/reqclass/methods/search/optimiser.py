@@ -79,11 +79,9 @@ class Optimiser(Prompting[O]):
 
     def fit_bill(self, examples: Sequence[Example]) -> Bill:
         pool, validation = ([example.text for example in part] for part in _divided(examples, 0))
-        longest, iterations, strategy = (
-            self._typical(pool + validation),
-            self.settings.iterations,
-            self.strategy(),
-        )
+        longest = self._typical(pool + validation)
+        iterations = self.settings.iterations
+        strategy = self.strategy()
         pool.sort(key=len, reverse=True)  # any of its rows may be read or shown
         feedback = Feedback(
             [Outcome(text, 0, 0 if at % 2 else None) for at, text in enumerate(pool[: strategy.rows])],
