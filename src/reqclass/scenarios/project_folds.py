@@ -1,7 +1,8 @@
 """Which projects are tested together. These folds do not depend on the seed."""
 
 import random
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import combinations
 
 from reqclass.errors import UserError
@@ -34,7 +35,7 @@ def balanced_folds(sizes: Mapping[str, int], n_folds: int, repeats: int) -> list
             f"{n_folds} folds cannot test {len(projects)} projects twice without repeating a pair. "
             "Raise scenario.outer_folds or set scenario.repeats=1."
         )
-    seats = _level([sizes[project] for project in projects], _seats(len(projects), n_folds, repeats), n_folds)
+    seats = _levelled_seats(tuple(sizes[project] for project in projects), n_folds, repeats)
     return [
         sorted(project for project, seat in zip(projects, seats, strict=True) if fold in seat)
         for fold in range(n_folds)
@@ -56,9 +57,10 @@ def _ring_order(pair: tuple[int, int], n_folds: int) -> tuple[int, int]:
     return (0 if distance == 1 else n_folds - distance), pair[0]
 
 
-def _level(sizes: list[int], seats: list[tuple[int, ...]], n_folds: int) -> list[tuple[int, ...]]:
+@cache  # every job of a multirun asks for the same
+def _levelled_seats(sizes: tuple[int, ...], n_folds: int, repeats: int) -> Sequence[tuple[int, ...]]:
     """Let projects swap seats until the folds' row counts are close (threshold accepting)."""
-    generator = random.Random(0)
+    generator, seats = random.Random(0), _seats(len(sizes), n_folds, repeats)
     totals = [0] * n_folds
     for size, seat in zip(sizes, seats, strict=True):
         for fold in seat:
