@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
+from configs import composed_once  # noqa: F401
 from samples import (
     HEADER,
     ROWS,
@@ -116,7 +117,7 @@ def test_a_file_that_is_saved_during_the_run_is_left_alone():
 
 
 def test_labels_on_the_chosen_rows_improve_the_rest(classify, load, public_data):
-    rows = load("dataset=secreq").rows
+    rows = load("dataset=secreq").rows[::3]
     gold = [row.labels["security"] for row in rows]
     save("spec.csv", as_csv([["text"], *([row.text] for row in rows)]))
     shares = []

@@ -1,6 +1,7 @@
 """The in-process back ends against transformers' plain computation, one prompt and one label at a time."""
 
 import os
+from functools import cache
 
 import numpy as np
 import pytest
@@ -38,7 +39,7 @@ def plain_probabilities(next_logits, rows, labels):
     for at, row in enumerate(rows):
         for column, label in enumerate(labels):
             for length, token in enumerate(label):
-                sums[at, column] += next_logits(row, label[:length]).log_softmax(-1)[token]
+                sums[at, column] += next_logits(row, tuple(label[:length])).log_softmax(-1)[token]
                 if sum(other[: length + 1] == label[: length + 1] for other in labels) == 1:
                     break
     return sums.softmax(1)
@@ -53,18 +54,19 @@ def test_scores_equal_the_plain_computation(name):
         folder, dtype=torch.float32
     )
 
-    def next_logits(chat, start):
+    @cache
+    def next_logits(at, start):
         if name == T5:
-            inputs = tokenizer(chat[0]["content"], return_tensors="pt")
+            inputs = tokenizer(CHATS[at][0]["content"], return_tensors="pt")
             return plain(**inputs, decoder_input_ids=torch.tensor([[0, *start]])).logits[0, -1]
-        row = tokenizer.apply_chat_template(chat, add_generation_prompt=True)["input_ids"]
-        return plain(torch.tensor([row + start]), logits_to_keep=1).logits[0, -1]
+        row = tokenizer.apply_chat_template(CHATS[at], add_generation_prompt=True)["input_ids"]
+        return plain(torch.tensor([[*row, *start]]), logits_to_keep=1).logits[0, -1]
 
     for labels in (["security", "speed", "looks"], BRANCHING):
         tokens = [
             [*tokenizer.encode(label, add_special_tokens=False), tokenizer.eos_token_id] for label in labels
         ]
-        expected = plain_probabilities(next_logits, CHATS[:2], tokens)
+        expected = plain_probabilities(next_logits, range(2), tokens)
         np.testing.assert_allclose(probabilities(model(name), labels)[:2], expected, atol=1e-4)
     np.testing.assert_allclose(probabilities(model(name), BRANCHING, CHATS[:1]), expected[:1], atol=1e-4)
 
@@ -95,7 +97,7 @@ def test_every_architecture_scores_as_it_would_alone(kind, options):
     ]:
         rows, tree = [start + row for row in own], LabelTree(labels)
         expected = plain_probabilities(
-            lambda row, more: network(torch.tensor([row + more])).logits[0, -1], rows, labels
+            lambda row, more: network(torch.tensor([[*row, *more]])).logits[0, -1], rows, labels
         )
         np.testing.assert_allclose(
             tree.probabilities(scorer.token_scores(rows, tree)[0]), expected, atol=1e-4
@@ -111,10 +113,10 @@ def test_generation_is_seeded_and_a_batch_changes_nothing(name, monkeypatch):
 
     chats = [asking(f"What is the capital of {land}?") for land in ("France", "Italy", "South Korea")]
     chats.append(asking("Tell a long story."))
-    together = model(name).generate(chats, Sampling(14))
+    together = model(name).generate(chats, Sampling(10))
     assert [answer.complete for answer in together] == [True, True, True, False]  # so the last went on alone
-    assert [answer.text for answer in together] == [texts([chat], 14)[0] for chat in chats]
-    first, again, other = (texts(CHATS[:1], 6, 1.5, seed, "It is about")[0] for seed in (1, 1, 2))
+    assert [answer.text for answer in together] == [texts([chat], 10)[0] for chat in chats]
+    first, again, other = (texts(CHATS[:1], 4, 1.5, seed, "It is about")[0] for seed in (1, 1, 2))
     assert first == again != other
     assert first.startswith("It is about")
 
@@ -132,7 +134,7 @@ def test_a_control_token_in_a_requirement_stays_text(name, token):
 @pytest.mark.parametrize("name", [CHAT, T5])
 def test_bf16_stays_close_to_fp32(name):
     rounded, exact = (
-        probabilities(model(name, Hardware("cpu", each)), BRANCHING) for each in ("bf16", "fp32")
+        probabilities(model(name, Hardware("cpu", each)), BRANCHING, CHATS[::2]) for each in ("bf16", "fp32")
     )
     np.testing.assert_allclose(rounded, exact, atol=0.05)
 

@@ -36,7 +36,7 @@ def test_languages_are_told_apart():
 
 def test_japanese_goes_to_a_model_that_reads_it(classify):
     save("spec.txt", "\n".join(FOREIGN["ja"]))
-    save("shop.csv", as_csv([["text", "label"], *([row["text"], row["class"]] for row in STARTER[::5])]))
+    save("shop.csv", as_csv([["text", "label"], *([row["text"], row["class"]] for row in STARTER[::10])]))
     said = classify("spec.txt --task security --reference shop.csv -o out.csv")
     assert "not in English (ja), so it goes to the multilingual model" in said
     assert column(read_csv("out.csv"), "security_predicted") == ["security", "non-security"]

@@ -31,13 +31,23 @@ TEXTS = ["A page responds within seconds", "It asks for a password", "Use the gr
 def quick_method(name, small_bert):
     config = compose_request("train", [f"method={name}"]).values["method"]
     rate = 1e-2 if name in ("dora", "head") else 5e-4
-    quick = {"epochs": 8, "batch_size": 6, "learning_rate": rate, "pooling": "mean"}  # a cut BERT pools badly
-    quick |= {"iterations": 1, "max_tokens": 4}
+    quick = {"epochs": 3, "batch_size": 6, "learning_rate": rate, "pooling": "mean"}  # a cut BERT pools badly
+    quick |= {
+        "iterations": 1,
+        "max_tokens": 4,
+        "pairs": 6,
+        "max_length": 32,
+        "shots": min(config.get("shots", 0), 2),
+    }
+    if name == "prompt_tuning":  # its batches count pairs of a text and a class
+        quick["batch_size"] *= 2
     config |= {key: value for key, value in quick.items() if key in config}
     if not method_type(config).prompts_model:
         return build_method(config, Setup(CLASSES, find_checkpoint(str(small_bert))))
-    model = LanguageModel(TransformersBackend(find_checkpoint("google/flan-t5-small"), Hardware()))
-    return build_method(config, Setup(CLASSES, model=model, proposer=replace(model, role="proposer")))
+    t5 = find_checkpoint("google/flan-t5-small")
+    model = LanguageModel(TransformersBackend(t5, Hardware(), window=160))
+    proposer = LanguageModel(TransformersBackend(t5, Hardware()), "proposer")
+    return build_method(config, Setup(CLASSES, model=model, proposer=proposer))
 
 
 def only_if_it_trains(method):

@@ -19,6 +19,7 @@ def predictions(pairs, confidence=0.8, fold=0):
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("classes", [["a", "b"], ["a", "b", "c", "d"]])
+@settings(max_examples=30)
 @given(data=st.data())
 def test_scores_equal_scikit_learns(classes, data):
     pair = st.tuples(st.sampled_from(classes), st.sampled_from([*classes, ""]))

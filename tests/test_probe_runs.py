@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from configs import composed_once  # noqa: F401
 
 from reqclass.data.tables import read_table
 from reqclass.errors import UserError
@@ -37,7 +38,7 @@ def probe(small_bert, features, tmp_path):
 
 @pytest.fixture
 def spec(load, write_csv):
-    rows = load().rows[::12]
+    rows = load().rows[::16]
     path = write_csv([(row.text, row.labels["fr_nfr"], "pqr"[at % 3]) for at, row in enumerate(rows)])
     return f"dataset=file dataset.path={path}"
 

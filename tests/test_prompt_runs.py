@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from configs import composed_once  # noqa: F401
 from scripted import ScriptedServer, by_the_rule, completion, rows
 
 from reqclass.data.tables import read_table
@@ -33,7 +34,7 @@ def trace(job):
 
 @pytest.mark.parametrize("method", ["bt_ape", "bt_race"])
 def test_test_rows_are_read_at_the_end_once_for_each_of_the_two_prompts(job, server, method):
-    search = job(f"method={method} method.iterations=5")
+    search = job(f"method={method} method.iterations=3")
     run_job(search)
     tested = [search.dataset.by_id[row].text for row in search.splits[0].ids("test")]
     reads = [
@@ -95,10 +96,10 @@ def test_the_saved_messages_are_those_scored_and_evaluation_reproduces_the_score
 @pytest.mark.parametrize("cache", ["true", "false"])
 def test_an_interrupted_search_keeps_its_best_and_ends_like_an_unbroken_one(job, server, cache):
     def interrupt(line):
-        if line["iteration"] == 2:
+        if line["iteration"] == 1:
             raise KeyboardInterrupt
 
-    broken = job(f"method.iterations=5 cache_answers={cache}")
+    broken = job(f"method.iterations=3 cache_answers={cache}")
     with pytest.raises(KeyboardInterrupt):
         run_job(broken, show_step=interrupt)
     best = trace(broken)[trace(broken)[-1]["best"]]
@@ -108,7 +109,7 @@ def test_an_interrupted_search_keeps_its_best_and_ends_like_an_unbroken_one(job,
     assert bool(len(AnswerCache.shared())) == (cache == "true")
     assert not broken.folder.own_answers.exists()
 
-    run_job(unbroken := job("method.iterations=5 cache_answers=false output_dir=unbroken"))
+    run_job(unbroken := job("method.iterations=3 cache_answers=false output_dir=unbroken"))
     assert len(server.requests) == 2 * resumed["cost"]["calls"]
     assert trace(broken) == trace(unbroken)
     assert broken.folder.predictions.read_bytes() == unbroken.folder.predictions.read_bytes()

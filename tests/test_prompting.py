@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
+from configs import method_config
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import TOPICS, ScriptedBackend, rows
 
 from reqclass.data.tasks import SUBCLASSES, TASKS
 from reqclass.errors import UserError
-from reqclass.experiment.config import compose_request
 from reqclass.methods.contract import Example, Setup, build_method
 from reqclass.methods.observer import Observer
 from reqclass.methods.prompts.files import read_definitions
@@ -24,8 +24,7 @@ STYLES = [path.stem for path in (BUNDLED / "data/prompts/styles").glob("*.yaml")
 
 
 def method(line, backend, classes=TOPICS, target="label"):
-    config = compose_request("train", line.split()).values["method"]
-    return build_method(config, Setup(classes, target=target, model=LanguageModel(backend)))
+    return build_method(method_config(line), Setup(classes, target=target, model=LanguageModel(backend)))
 
 
 def examples(numbers, role="train"):

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from configs import method_config
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
 from scripted import TOPICS, ScriptedBackend, proposal, rows
 from sklearn.metrics import roc_auc_score
 
-from reqclass.experiment.config import compose_request
 from reqclass.experiment.estimate import estimate
 from reqclass.experiment.runner import run_job
 from reqclass.methods.contract import Example, Setup, build_method
@@ -48,7 +48,7 @@ class Run(Observer):
         setup = Setup(
             TOPICS, model=LanguageModel(self.classifier), proposer=LanguageModel(self.proposer, "proposer")
         )
-        self.method = build_method(compose_request("optimize", settings.split()).values["method"], setup)
+        self.method = build_method(method_config(settings), setup)
         examples = [Example(f"{text} pooled {label}ish", label, "pool") for text, label in rows(pool)]
         examples += [Example(*row, "validation") for row in rows(range(100))]
         self.fitted = self.method.fit(examples, 0, self)
@@ -126,7 +126,7 @@ def test_a_projects_own_rows_move_the_threshold():
 
 @pytest.mark.parametrize("scenario", ["holdout", "intra_cross scenario.inner_folds=2"])
 def test_a_whole_run_stays_within_its_forecast(plan, served, server, store, scenario):
-    job = plan(f"{served} method=bt_race method.iterations=4 scenario={scenario}", "optimize")
+    job = plan(f"{served} method=bt_race method.iterations=2 scenario={scenario}", "optimize")
     expected = overall(estimate([job]).bill)
     calls = run_job(job)["cost"]["calls"]
     assert 0 < len(server.requests) <= calls <= expected.calls

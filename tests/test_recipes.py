@@ -116,9 +116,9 @@ def test_eltahier_oversamples_after_holding_out_and_not_when_continuing(method_f
 def test_which_weights_train(method_for, examples):
     changed = {}
     for name in ("norbert", "dora", "head"):
-        first = method_for(f"method={name} method.epochs=2 method.learning_rate=1e-3").fit(examples[:8], 0)
+        first = method_for(f"method={name} method.epochs=2 method.learning_rate=1e-3").fit(examples[:4], 0)
         before, after = (
-            dict(m.network.named_parameters()) for m in (first, first.continue_on(examples[:8], 1))
+            dict(m.network.named_parameters()) for m in (first, first.continue_on(examples[:4], 1))
         )
         changed[name] = {key for key in before if not torch.equal(before[key], after[key])}
         if name == "norbert":

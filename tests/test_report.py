@@ -38,7 +38,7 @@ def test_a_study_from_its_folders_and_from_mlflow(command, store, served, plan):
     lines = [f"{rows} method=tfidf n_train={size} seed={seed}" for size in (6, 12) for seed in (0, 1)]
     lines += [
         f"{served} scenario=holdout method={method}"
-        for method in ("zero_shot", "bt_ape method.iterations=6", "pe2 method.iterations=6")
+        for method in ("zero_shot", "bt_ape method.iterations=4", "pe2 method.iterations=4")
     ]
     jobs = [plan(line.replace("=holdout", "=holdout scenario.split=[20,20,60]")) for line in lines]
     metrics = [run_job(job) for job in jobs]

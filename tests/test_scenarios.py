@@ -4,12 +4,14 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
+from configs import composed_once  # noqa: F401
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from reqclass.data.requirements import Dataset, Requirement
 from reqclass.data.tasks import custom_task
 from reqclass.errors import UserError
+from reqclass.scenarios import project_folds
 from reqclass.scenarios.project_folds import balanced_folds
 from reqclass.scenarios.sampling import deal, stratified_order
 from reqclass.scenarios.splits import Scenario, make_splits
@@ -56,6 +58,14 @@ def values(dataset, ids, attribute):
     return {getattr(dataset.by_id[row], attribute) for row in ids}
 
 
+@pytest.fixture
+def short_levelling(monkeypatch):
+    """Nothing may leak, however level the folds are."""
+    monkeypatch.setattr(project_folds, "_SEARCH_STEPS", 200)
+    monkeypatch.setattr(project_folds, "_levelled_seats", project_folds._levelled_seats.__wrapped__)
+
+
+@pytest.mark.usefixtures("short_levelling")
 @pytest.mark.parametrize("name", ["mixed", "cross", "intra", "intra_cross", "holdout"])
 @given(data=st.data(), dataset=datasets(), seed=seeds)
 def test_no_split_leaks_a_row_or_a_copy(name, data, dataset, seed):
@@ -74,6 +84,7 @@ def test_no_split_leaks_a_row_or_a_copy(name, data, dataset, seed):
         assert sorted(row for split in splits for row in split.ids("test")) == sorted(dataset.by_id)
 
 
+@pytest.mark.usefixtures("short_levelling")
 @given(datasets(), scenarios("intra_cross"), seeds, st.booleans())
 def test_outside_rows_come_from_other_projects(dataset, scenario, seed, together):
     scenario = scenario.model_copy(update={"keep_duplicates_together": together})

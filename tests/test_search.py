@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
+from configs import method_config
 from hypothesis import given
 from hypothesis import strategies as st
 from scripted import TOPICS, ScriptedBackend, proposal, rows
 
-from reqclass.experiment.config import compose_request
 from reqclass.methods.bt_ape import _balanced
 from reqclass.methods.contract import Example, Setup, build_method
 from reqclass.methods.observer import Observer
@@ -29,12 +29,12 @@ class Run(Observer):
             proposal(each, f"v{at}") if isinstance(each, int) else each for at, each in enumerate(script)
         ]
         self.classifier, self.proposer, self.steps = ScriptedBackend(), ScriptedBackend(texts), []
-        settings = [*line.split(), "method.definitions=own.yaml", f"method.iterations={len(script)}"]
+        settings = f"{line} method.definitions=own.yaml method.iterations={len(script)}"
         models = {
             "model": LanguageModel(self.classifier),
             "proposer": LanguageModel(self.proposer, "proposer"),
         }
-        method = build_method(compose_request("optimize", settings).values["method"], Setup(TOPICS, **models))
+        method = build_method(method_config(settings), Setup(TOPICS, **models))
         self.fitted = method.fit(examples, 0, self)
 
     def step(self, step, best_prompt):

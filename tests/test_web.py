@@ -50,6 +50,10 @@ class Site:
 def site(tmp_path_factory, empty_store):
     site = Site(tmp_path_factory.mktemp("site"))
     shutil.copy(empty_store, site.folder)
+    features = tmp_path_factory.getbasetemp() / "classify" / "features"  # those of `shared_features`
+    features.mkdir(parents=True, exist_ok=True)
+    (site.folder / "cache").mkdir()
+    (site.folder / "cache/features").symlink_to(features)
     site.start()
     yield site
     site.stop()
