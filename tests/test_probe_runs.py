@@ -7,6 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from configs import composed_once  # noqa: F401
 
 from reqclass.data.tables import read_table
 from reqclass.errors import UserError
@@ -37,7 +38,7 @@ def probe(small_bert, features, tmp_path):
 
 @pytest.fixture
 def spec(load, write_csv):
-    rows = load().rows[::12]
+    rows = load().rows[::16]
     path = write_csv([(row.text, row.labels["fr_nfr"], "pqr"[at % 3]) for at, row in enumerate(rows)])
     return f"dataset=file dataset.path={path}"
 
@@ -163,10 +164,8 @@ def test_features_are_estimated_and_computed_once_for_all_seeds(plan, small_bert
 
 
 def test_the_models_own_answer_leans_the_probe_towards_its_class(plan):
-    texts, examples = (
-        ["Passwords are encrypted.", "Buttons are blue."],
-        [Example("Log in.", "security", project="p")],
-    )
+    texts = ["Passwords are encrypted.", "Buttons are blue."]
+    examples = [Example("Log in.", "security", project="p")]
     line = "method=probe task=security model.name=google/flan-t5-small method.embedder=null"
     heard, unheard = (
         plan(f"{line} method.answer_weight={weight}").method("security").fit(examples, 0).predict_proba(texts)

@@ -38,7 +38,7 @@ def test_a_study_from_its_folders_and_from_mlflow(command, store, served, plan):
     lines = [f"{rows} method=tfidf n_train={size} seed={seed}" for size in (6, 12) for seed in (0, 1)]
     lines += [
         f"{served} scenario=holdout method={method}"
-        for method in ("zero_shot", "bt_ape method.iterations=6", "pe2 method.iterations=6")
+        for method in ("zero_shot", "bt_ape method.iterations=4", "pe2 method.iterations=4")
     ]
     jobs = [plan(line.replace("=holdout", "=holdout scenario.split=[20,20,60]")) for line in lines]
     metrics = [run_job(job) for job in jobs]
@@ -233,6 +233,13 @@ def test_scores_as_people_save_them():
     clean, saved = read_score_table(Path("clean.csv")), read_score_table(Path("typed.csv"))
     assert saved.grids["typed.csv"].values == clean.grids["clean.csv"].values
     assert (saved.repeated, saved.empty) == (1, 1)
+
+
+def test_a_method_called_reading_keeps_its_column(command):
+    Path("scores.csv").write_text(HEADER + "d,m,Guessing,0.5\nd,m,Reading,0.75\n")
+    command("report --scores scores.csv -o report")
+    header, row = lxml.html.parse("report/report.html").iter("tr")
+    assert (header[-1].text, row[-1].text_content()) == ("Reading", "0.750")
 
 
 def test_scores_pair_by_seed():

@@ -1,16 +1,15 @@
-"""Score a model's continuations of requirements against the real ones."""
+"""The report on how well models continued the requirements of each dataset."""
 
 import itertools
-import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 
 from scipy import stats
 
 from reqclass.analysis.conditions import Mean, grouped
+from reqclass.analysis.continuations import Continuation, chance_overlap
 from reqclass.analysis.document.blocks import (
+    READING,
     SCORE,
     SIGNED,
     TEXT,
@@ -27,42 +26,8 @@ from reqclass.analysis.document.blocks import (
 from reqclass.analysis.statistics import LEVEL
 from reqclass.analysis.statistics.paired import holm
 
-NEARLY_VERBATIM = 0.8
-_CLOSEST, _OTHER_ENDINGS = 10, 20
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
-def jaccard(first: Sequence[str], second: Sequence[str]) -> float:
-    """
-    >>> jaccard(["a", "b", "b"], ["b", "c"])
-    0.3333333333333333
-    """
-    return len({*first} & {*second}) / max(len({*first, *second}), 1)
-
-
-@dataclass(frozen=True)
-class Continuation:
-    model: str
-    dataset: str
-    id: str
-    beginning: str
-    truth: str
-    answer: str
-
-    @cached_property
-    def guess(self) -> list[str]:
-        """Less any echo of the beginning, and no longer than the truth, so that chatter costs nothing."""
-        answer, beginning = (f" {' '.join(_words(text))} " for text in (self.answer, self.beginning))
-        return (answer.partition(beginning)[2] if beginning in answer else answer).split()[
-            : len(_words(self.truth))
-        ]
-
-    @cached_property
-    def overlap(self) -> float:
-        return jaccard(self.guess, _words(self.truth))
+_NEARLY_VERBATIM = 0.8
+_CLOSEST = 10
 
 
 Groups = Mapping[tuple[str, str], Sequence[Continuation]]  # by model and dataset
@@ -80,18 +45,17 @@ def memorisation_report(continuations: Sequence[Continuation]) -> Report:
 
 def _overlaps(groups: Groups) -> Iterator[Block]:
     yield Text(
-        "A model got the first half of a requirement and the length of the rest. "
-        "The overlap is Jaccard's, between the "
-        "words of its continuation and of the real one. "
-        "Chance is its overlap with other requirements' second halves."
+        "A model got the first half of a requirement and the length of the rest. The overlap is Jaccard's, "
+        "between the words of its continuation and of the real one. Chance is its overlap with other "
+        "requirements' second halves."
     )
     rows = [
         (
             *key,
             len(own),
             *Mean.of(each.overlap for each in own),
-            _chance(own),
-            sum(each.overlap >= NEARLY_VERBATIM for each in own),
+            chance_overlap(own),
+            sum(each.overlap >= _NEARLY_VERBATIM for each in own),
             sum(not each.guess for each in own),
         )
         for key, own in groups.items()
@@ -103,22 +67,13 @@ def _overlaps(groups: Groups) -> Iterator[Block]:
         "Overlap": SCORE,
         "SD": SCORE,
         "Chance": SCORE,
-        f"At least {NEARLY_VERBATIM}": WHOLE,
+        f"At least {_NEARLY_VERBATIM}": WHOLE,
         "No new word": WHOLE,
     }
     yield Table("overlap", "Mean overlap with the real second half.", columns, rows)
     yield Finding(
-        "Many nearly verbatim continuations suggest memorisation. A low overlap does not rule it out, "
-        "and says nothing "
-        "of the labels; a model beats chance just by keeping to the topic."
-    )
-
-
-def _chance(own: Sequence[Continuation]) -> float:
-    truths = [_words(each.truth) for each in own]
-    shifts = range(1, min(len(own), _OTHER_ENDINGS + 1))
-    return statistics.fmean(
-        jaccard(each.guess, truths[at - shift]) for at, each in enumerate(own) for shift in shifts
+        "Many nearly verbatim continuations suggest memorisation. A low overlap does not rule it out, and "
+        "says nothing of the labels; a model beats chance just by keeping to the topic."
     )
 
 
@@ -139,9 +94,7 @@ def _between_datasets(groups: Groups) -> Iterator[Block]:
     samples = {pair: _values(groups, pair) for pair in pairs}
     tests = {pair: stats.ttest_ind(*own, equal_var=False) for pair, own in samples.items() if _varies(own)}
     rows: list[Sequence[Value]] = []
-    for (pair, test), p_holm in zip(
-        tests.items(), holm([each.pvalue for each in tests.values()]), strict=True
-    ):
+    for pair, p_holm in holm({pair: test.pvalue for pair, test in tests.items()}).items():
         (model, first), (_, second) = pair
         difference = statistics.fmean(samples[pair][0]) - statistics.fmean(samples[pair][1])
         sentence = "Noise could explain this, which does not show that the model knows both equally."
@@ -150,9 +103,7 @@ def _between_datasets(groups: Groups) -> Iterator[Block]:
                 f"It continues {first if difference > 0 else second} better; "
                 "plainer wording would do that as well as memory."
             )
-        rows.append(
-            (model, first, second, difference, *map(float, (test.statistic, test.pvalue)), p_holm, sentence)
-        )
+        rows.append((model, first, second, difference, *map(float, tests[pair]), p_holm, sentence))
     columns = {
         "Model": TEXT,
         "Dataset": TEXT,
@@ -161,7 +112,7 @@ def _between_datasets(groups: Groups) -> Iterator[Block]:
         "t": "+.2f",
         "p": P,
         "Holm": P,
-        "Reading": TEXT,
+        "Reading": READING,
     }
     yield Table("between-datasets", "Welch's t-test, two-sided.", columns, rows)
     if not pairs or len(tests) < len(pairs):
@@ -176,16 +127,12 @@ def _between_models(groups: Groups) -> Iterator[Block]:
         dataset: stats.f_oneway(*own) for dataset, own in by_dataset.items() if len(own) > 1 and _varies(own)
     }
     rows: list[Sequence[Value]] = []
-    for (dataset, test), p_holm in zip(
-        tests.items(), holm([each.pvalue for each in tests.values()]), strict=True
-    ):
+    for dataset, p_holm in holm({dataset: test.pvalue for dataset, test in tests.items()}).items():
         sentence = "Noise could explain this, which does not show that the models know it equally."
         if p_holm < LEVEL:
             sentence = "The models differ; a better writer would do that as well as a better memory."
-        rows.append(
-            (dataset, len(by_dataset[dataset]), *map(float, (test.statistic, test.pvalue)), p_holm, sentence)
-        )
-    columns = {"Dataset": TEXT, "Models": WHOLE, "F": ".2f", "p": P, "Holm": P, "Reading": TEXT}
+        rows.append((dataset, len(by_dataset[dataset]), *map(float, tests[dataset]), p_holm, sentence))
+    columns = {"Dataset": TEXT, "Models": WHOLE, "F": ".2f", "p": P, "Holm": P, "Reading": READING}
     yield Table(
         "between-models",
         "One-way ANOVA. It ignores that the models got the same rows, and so is cautious.",

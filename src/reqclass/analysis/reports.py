@@ -5,7 +5,7 @@ from pathlib import Path
 
 from reqclass.analysis.conditions import conditions_of
 from reqclass.analysis.document.blocks import Missing, Report, Text
-from reqclass.analysis.finding import Found
+from reqclass.analysis.found_runs import Found
 from reqclass.analysis.grids import comparable, grid_of
 from reqclass.analysis.score_table import read_score_table
 from reqclass.analysis.sections.across_cells import across_cells, initial_definitions
@@ -67,9 +67,8 @@ def report_on_scores(path: Path, focus: str | None = None) -> Report:
     report.add(_ACROSS, across_cells(grids, focus))
     report.add(_FACTORS, factors(grids))
     lack = (
-        "Learning curves, tests within a dataset, searches, prompt features, cost, confusion, "
-        "calibration and errors "
-        "take the runs' own folders."
+        "Learning curves, tests within a dataset, searches, prompt features, cost, confusion, calibration "
+        "and errors take the runs' own folders."
     )
     report.add("Other analyses", [Missing(lack, "reqclass report RUN_FOLDER... --output DIR")])
     return report

@@ -13,11 +13,12 @@ from reqclass.analysis.document.blocks import (
     TEXT,
     WHOLE,
     Block,
+    Details,
     Figure,
-    Fold,
     Table,
     Text,
     Value,
+    appendix,
     printable,
 )
 from reqclass.analysis.document.drawing import GREY, add_legend, drawn, label, look, panels
@@ -32,11 +33,10 @@ Seeds = Mapping[str, Sequence[Predicted]]  # by configuration
 
 def diagnostics(conditions: Sequence[Condition]) -> Iterator[Block]:
     yield Text(
-        f"For each setting, the best configuration of up to {_MOST_METHODS} methods. "
-        "Counts add up all seeds and folds, so "
-        "under Dalpiaz's folds a row counts twice in each seed. A project's macro-F1 rests on few rows, "
-        "and covers only "
-        "the classes that occur in it or were predicted. A confident error is often a doubtful label."
+        f"For each setting, the best configuration of up to {_MOST_METHODS} methods. Counts add up all seeds "
+        "and folds, so under Dalpiaz's folds a row counts twice in each seed. A project's macro-F1 rests on "
+        "few rows, and covers only the classes that occur in it or were predicted. "
+        "A confident error is often a doubtful label."
     )
     places = by_place(conditions)
     # Every setting's first target comes before any second one.
@@ -53,19 +53,16 @@ def diagnostics(conditions: Sequence[Condition]) -> Iterator[Block]:
     for place, own in places.items():
         for target in place.targets:
             blocks = list(_at(place, target, own, (place, target) in is_drawn))
-            yield Fold(place.title(target), blocks, is_open=(place, target) == in_turns[0][1:])
+            yield Details(place.title(target), blocks, is_open=(place, target) == in_turns[0][1:])
     yield from _appendices(conditions)
 
 
 def _at(place: Place, target: str, conditions: Sequence[Condition], is_drawn: bool) -> Iterator[Block]:
     ranked = sorted(conditions, key=lambda each: -each.scores[target].mean)
-    shown = [best for best, *_ in grouped(ranked, lambda each: each.settings["method.name"]).values()][
-        :_MOST_METHODS
-    ]
-    seeds, title = (
-        {each.name: [run.predicted[target] for run in each.runs] for each in shown},
-        place.title(target),
-    )
+    by_method = grouped(ranked, lambda each: each.settings["method.name"])
+    shown = [best for best, *_ in by_method.values()][:_MOST_METHODS]
+    seeds = {each.name: [run.predicted[target] for run in each.runs] for each in shown}
+    title = place.title(target)
     if is_drawn:
         if len(shown[0].runs[0].predicted[target].classes) <= _MOST_CLASSES:
             yield Figure(
@@ -74,9 +71,8 @@ def _at(place: Place, target: str, conditions: Sequence[Condition], is_drawn: bo
                 _confusion_chart(seeds),
             )
         caption = (
-            f"Calibration, in bins of {_FEWEST_IN_BIN} predictions or more. Below the diagonal, "
-            "a method is surer than it "
-            "is right. A generated answer's confidence is only its share of the votes."
+            f"Calibration, in bins of {_FEWEST_IN_BIN} predictions or more. Below the diagonal, a method is "
+            "surer than it is right. A generated answer's confidence is only its share of the votes."
         )
         yield Figure(f"calibration-{title}", caption, _calibration_chart(seeds))
     yield from _projects(title, seeds)
@@ -135,14 +131,10 @@ def _appendices(conditions: Sequence[Condition]) -> Iterator[Table]:
             ]
             bins += [(*whose, *own) for own in mistakes.calibration(seeds)]
             projects += [(*whose, project, *own) for project, own in mistakes.by_project(seeds).items()]
-    for name, caption, columns, rows in (
-        ("confusion", "Confusion counts:", ("gold", "predicted", "predictions"), counts),
-        ("calibration", "Calibration bins:", mistakes.Bin._fields, bins),
-        ("projects", "Scores by project:", ("project", *mistakes.Project._fields), projects),
-    ):
-        yield Table(
-            name, caption, dict.fromkeys(("setting", "method", *columns), TEXT), rows, is_appendix=True
-        )
+    first = "setting", "method"
+    yield appendix("confusion", "Confusion counts:", (*first, "gold", "predicted", "predictions"), counts)
+    yield appendix("calibration", "Calibration bins:", (*first, *mistakes.Bin._fields), bins)
+    yield appendix("projects", "Scores by project:", (*first, "project", *mistakes.Project._fields), projects)
 
 
 @drawn

@@ -6,7 +6,18 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Missing, P, Table, Text, Value
+from reqclass.analysis.document.blocks import (
+    READING,
+    SCORE,
+    TEXT,
+    WHOLE,
+    Block,
+    Missing,
+    P,
+    Table,
+    Text,
+    Value,
+)
 from reqclass.analysis.grids import Cell, Grid
 from reqclass.analysis.sections.remedies import PAPER_GRID
 from reqclass.analysis.statistics import LEVEL, TooLittleDataError
@@ -22,11 +33,10 @@ from reqclass.metrics.intervals import Scores
 
 _CONCORDANCES = (0.1, 0.3, 0.5, 0.7)
 _METHOD = (
-    "Friedman's test of the datasets takes the models as blocks, and the reverse. "
-    "Kendall's W is 1 where all blocks "
-    "rank alike. Power is the share of 10,000 simulated studies of this size that find an effect as "
-    "large as the "
-    "observed one; few blocks overstate W, and the power with it. The p-values are not corrected."
+    "Friedman's test of the datasets takes the models as blocks, and the reverse. Kendall's W is 1 where all "
+    "blocks rank alike. Power is the share of 10,000 simulated studies of this size that find an effect as "
+    "large as the observed one; few blocks overstate W, and the power with it. "
+    "The p-values are not corrected."
 )
 
 
@@ -41,9 +51,8 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
         if not _is_testable(scores.shape):
             continue
         if incomplete:
-            lacking.setdefault(
-                f"Left out, as they lack some combinations: {', '.join(incomplete)}.", []
-            ).append(name)
+            sentence = f"Left out, as they lack some combinations: {', '.join(incomplete)}."
+            lacking.setdefault(sentence, []).append(name)
         try:
             shapes.append((name, scores.size, *normality(scores)))
         except TooLittleDataError as error:
@@ -55,15 +64,15 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
                 lacking.setdefault(f"The {factor}s were not tested. {error}", []).append(name)
                 continue
             blocks, levels = own.shape
-            power, designs[blocks, levels] = friedman_power(blocks, levels, round(found.concordance, 2)), None
+            designs[blocks, levels] = None
+            power = friedman_power(blocks, levels, round(found.concordance, 2))
             tests.append(
                 (name, factor, levels, blocks, *found, power, _reading(factor, found, blocks, levels))
             )
     if not tests:
         yield Missing(
-            f"These tests take one method on {FEWEST_LEVELS} datasets with {FEWEST_BLOCKS} models, "
-            f"or on {FEWEST_BLOCKS} "
-            f"with {FEWEST_LEVELS}, in every combination.",
+            f"These tests take one method on {FEWEST_LEVELS} datasets with {FEWEST_BLOCKS} models, or on "
+            f"{FEWEST_BLOCKS} with {FEWEST_LEVELS}, in every combination.",
             PAPER_GRID,
         )
         return
@@ -77,7 +86,7 @@ def factors(grids: Sequence[Grid]) -> Iterator[Block]:
         "p": P,
         "Kendall's W": ".2f",
         "Power": ".2f",
-        "Reading": TEXT,
+        "Reading": READING,
     }
     yield Table("friedman", "Friedman's tests.", columns, tests)
     yield Table(

@@ -7,7 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from reqclass.analysis.conditions import grouped
-from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Figure, Missing, P, Table, Text
+from reqclass.analysis.document.blocks import (
+    READING,
+    SCORE,
+    TEXT,
+    WHOLE,
+    Block,
+    Figure,
+    Missing,
+    P,
+    Table,
+    Text,
+    appendix,
+)
 from reqclass.analysis.document.drawing import intervals_chart
 from reqclass.analysis.prompt_features import (
     DRIFT,
@@ -63,11 +75,10 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
         yield Missing(str(error), remedy)
         return
     yield Text(
-        f"A linear mixed model (REML) of the validation {objective} on standardised features of the "
-        "class definitions, "
-        "with an intercept for each search. A prompt that several searches share on one split counts "
-        "once. The "
-        "proposer chose these prompts, so the model shows what goes together, not what an edit would cause."
+        f"A linear mixed model (REML) of the validation {objective} on standardised features of the class "
+        "definitions, with an intercept for each search. A prompt that several searches share on one split "
+        "counts once. The proposer chose these prompts, so the model shows what goes together, "
+        "not what an edit would cause."
     )
     if len(alike) < len(trajectories):
         yield Text(f"Searches that rank by another score are left out: {len(trajectories) - len(alike):,}.")
@@ -89,20 +100,12 @@ def features(trajectories: Sequence[Trajectory], all_searches: bool) -> Iterator
     )
     yield Table("feature-model", caption, columns, [(len(prompts), searches, *fit[1:])])
     yield from _effects(fit, values, prompts, remedy)
-    names = dict.fromkeys(("setting", "search", "seed", "fold", "score", *values), TEXT)
-    rows = [
-        (
-            own.setting,
-            own.condition.name,
-            own.run.seed,
-            own.fold,
-            each.score,
-            *(column[at] for column in values.values()),
-        )
-        for at, each in enumerate(prompts)
-        for own in [chosen[each.search]]
-    ]
-    yield Table("prompt-features", "Each prompt's features:", names, rows, is_appendix=True)
+    rows = []
+    for each, *measured in zip(prompts, *values.values(), strict=True):
+        own = chosen[each.search]
+        rows.append((own.setting, own.condition.name, own.run.seed, own.fold, each.score, *measured))
+    names = "setting", "search", "seed", "fold", "score", *values
+    yield appendix("prompt-features", "Each prompt's features:", names, rows)
 
 
 def _sample(trajectories: Sequence[Trajectory]) -> list[Trajectory]:
@@ -157,7 +160,7 @@ def _effects(fit: MixedFit, values: Features, prompts: Sequence[_Scored], remedy
         "p": P,
         "Holm": P,
         "On final prompts": "+.4f",
-        "Reading": TEXT,
+        "Reading": READING,
     }
     rows = [
         (name, *effect, signs.get(name), _reading(name, effect, signs))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from reqclass.analysis.bootstrap import Bootstrap, Difference, Side
 from reqclass.analysis.conditions import Condition, Mean, Place, by_place, grouped, rivals_from_prompting
 from reqclass.analysis.document.blocks import (
+    READING,
     SCORE,
     SIGNED,
     TEXT,
@@ -24,15 +25,12 @@ from reqclass.metrics.intervals import FEWEST_PROJECTS, RESAMPLES
 
 _RESULT = {"Difference": SIGNED, "95% from": SIGNED, "95% to": SIGNED, "p": P, "Holm": P}
 _METHOD = (
-    f"A paired bootstrap of macro-F1 with {RESAMPLES:,} draws, "
-    "between methods that had as many labels and the same test "
-    f"rows. It draws whole projects where there are {FEWEST_PROJECTS}, and otherwise rows, "
-    "each with all its predictions. "
-    "Seeds are averaged. Interval and p are Student's, on the draws' standard error; only p is corrected. "
-    "Holm's correction covers every pair with that many labels, "
-    "since the leader is picked by these scores; with --focus, that method's pairs. "
-    "Prompting without a set number "
-    "of labels takes part at every size."
+    f"A paired bootstrap of macro-F1 with {RESAMPLES:,} draws, between methods that had as many labels and "
+    f"the same test rows. It draws whole projects where there are {FEWEST_PROJECTS}, and otherwise rows, "
+    "each with all its predictions. Seeds are averaged. Interval and p are Student's, on the draws' standard "
+    "error; only p is corrected. Holm's correction covers every pair with that many labels, since the leader "
+    "is picked by these scores; with --focus, that method's pairs. Prompting without a set number of labels "
+    "takes part at every size."
 )
 
 
@@ -94,7 +92,7 @@ def _at(
             rows.append(
                 ("all" if size is None else size, names[first], names[second], *found, p_holm, sentence)
             )
-    columns = {"Labels": WHOLE, "Method": TEXT, "Against": TEXT, **_RESULT, "Reading": TEXT}
+    columns = {"Labels": WHOLE, "Method": TEXT, "Against": TEXT, **_RESULT, "Reading": READING}
     yield Table(
         f"bootstrap-{place.title(target)}",
         f"{place.title(target)}: resampling {bootstrap.resampled}.",
@@ -116,7 +114,7 @@ def _compared(
     pairs = itertools.combinations([*shown, *(each for each in ranked if each not in shown)], 2)
     family = [pair for pair in pairs if pair[0] in shown or shown[0].method != focus]
     found = {pair: own for pair in family if (own := bootstrap.difference(sides[pair[0]], sides[pair[1]]))}
-    corrected = dict(zip(found, holm([each.p for each in found.values()]), strict=True))
+    corrected = holm({pair: each.p for pair, each in found.items()})
     return ((pair, found.get(pair), corrected.get(pair, 1)) for pair in family if pair[0] in shown)
 
 
@@ -140,21 +138,20 @@ def search_gains(searches: Sequence[Condition]) -> Iterator[Block]:
             except TooLittleDataError as error:
                 yield Missing(f"{place.title(target)}: {error}")
                 continue
-            for each, found, p_holm in _gains(bootstrap, own, target):
+            gains = {each: gain for each in own if (gain := _gain(bootstrap, each, target))}
+            for each, p_holm in holm({each: gain.p for each, gain in gains.items()}).items():
                 initial = Mean.of(run.initial[target].macro_f1 for run in each.runs)
-                sentence = _reading("the best prompt", "the initial one", found, p_holm, bootstrap)
-                rows.append(
-                    (
-                        place.title(target),
-                        each.name,
-                        initial.mean,
-                        each.scores[target].mean,
-                        *found,
-                        p_holm,
-                        sentence[0].upper() + sentence[1:],
-                    )
-                )
-    columns = {"Setting": TEXT, "Search": TEXT, "Initial": SCORE, "Best": SCORE, **_RESULT, "Reading": TEXT}
+                scores = initial.mean, each.scores[target].mean, *gains[each], p_holm
+                sentence = _reading("the best prompt", "the initial one", gains[each], p_holm, bootstrap)
+                rows.append((place.title(target), each.name, *scores, sentence[0].upper() + sentence[1:]))
+    columns = {
+        "Setting": TEXT,
+        "Search": TEXT,
+        "Initial": SCORE,
+        "Best": SCORE,
+        **_RESULT,
+        "Reading": READING,
+    }
     yield Table(
         "search-gains",
         "Test macro-F1 of each search's best prompt and its initial one, by the paired bootstrap. "
@@ -164,15 +161,6 @@ def search_gains(searches: Sequence[Condition]) -> Iterator[Block]:
     )
 
 
-def _gains(
-    bootstrap: Bootstrap, searches: Sequence[Condition], target: str
-) -> Iterator[tuple[Condition, Difference, float]]:
-    found = {
-        each: gain
-        for each in searches
-        for best, initial in [
-            zip(*((run.predicted[target], run.initial[target]) for run in each.runs), strict=True)
-        ]
-        if (gain := bootstrap.difference(bootstrap.side(best), bootstrap.side(initial)))
-    }
-    return zip(found, found.values(), holm([each.p for each in found.values()]), strict=True)
+def _gain(bootstrap: Bootstrap, search: Condition, target: str) -> Difference | None:
+    best = bootstrap.side([run.predicted[target] for run in search.runs])
+    return bootstrap.difference(best, bootstrap.side([run.initial[target] for run in search.runs]))

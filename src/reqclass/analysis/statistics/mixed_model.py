@@ -39,9 +39,8 @@ class MixedFit(NamedTuple):
 def check_enough(prompts: int, searches: int) -> None:
     if searches < FEWEST_SEARCHES or prompts < max(FEWEST_PROMPTS, 2 * searches):
         raise TooLittleDataError(
-            f"The model takes {FEWEST_PROMPTS} scored prompts from {FEWEST_SEARCHES} searches, "
-            "with two or more "
-            f"in the average one, and these runs have {count(prompts, 'prompt')} from {searches}."
+            f"The model takes {FEWEST_PROMPTS} scored prompts from {FEWEST_SEARCHES} searches, with two or "
+            f"more in the average one, and these runs have {count(prompts, 'prompt')} from {searches}."
         )
 
 
@@ -65,9 +64,12 @@ def fit_mixed_model(features: Features, scores: Sequence[float], searches: Seque
     if not is_sound:
         raise TooLittleDataError("The model did not converge on these prompts. More searches may help.")
     fixed, between, within = float(np.var(design @ fit.fe_params)), float(fit.cov_re[0, 0]), float(fit.scale)
-    columns = np.column_stack([fit.fe_params[1:], intervals, p_values, holm(p_values.tolist())])
+    columns = np.column_stack([fit.fe_params[1:], intervals, p_values])
+    corrected = holm(dict(zip(names, p_values, strict=True)))
     total = fixed + between + within
-    effects = {name: Effect(*row) for name, row in zip(names, columns.tolist(), strict=True)}
+    effects = {
+        name: Effect._make([*row, corrected[name]]) for name, row in zip(names, columns.tolist(), strict=True)
+    }
     return MixedFit(effects, fixed / total, (fixed + between) / total, between / (between + within))
 
 
