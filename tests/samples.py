@@ -10,6 +10,7 @@ from xml.sax.saxutils import escape
 import docx
 import openpyxl
 
+from reqclass.experiment.config import compose_request
 from reqclass.library import BUNDLED
 
 HEADER = ["ID", "Requirement", "Priority"]
@@ -148,3 +149,8 @@ def in_format(suffix):
         "reqif": lambda: save(name, xml),
         "reqifz": lambda: zipped(name, {"till.reqif": xml, "picture.png": b"not really"}),
     }[suffix]()
+
+
+def method_config(line):
+    """For a line such as "method=pe2 method.history=5"."""
+    return compose_request("train", line.split()).values["method"]

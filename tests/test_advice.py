@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from configs import composed_once  # noqa: F401
 
 from reqclass.analysis.outlook import outlook_of
 from reqclass.data.documents.formats import open_document

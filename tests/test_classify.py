@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from configs import composed_once  # noqa: F401
 from samples import (
     HEADER,
     ROWS,

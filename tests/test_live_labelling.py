@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from configs import composed_once  # noqa: F401
 from samples import SHOP, TEXTS, as_csv, in_format, save
 
 import reqclass

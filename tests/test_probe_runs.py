@@ -7,7 +7,6 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from configs import composed_once  # noqa: F401
 
 from reqclass.data.tables import read_table
 from reqclass.errors import UserError

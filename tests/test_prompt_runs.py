@@ -5,7 +5,6 @@ import shutil
 from pathlib import Path
 
 import pytest
-from configs import composed_once  # noqa: F401
 from scripted import ScriptedServer, by_the_rule, completion, rows
 
 from reqclass.data.tables import read_table

@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
-from configs import method_config
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import method_config
 from scripted import TOPICS, ScriptedBackend, rows
 
 from reqclass.data.tasks import SUBCLASSES, TASKS

@@ -4,7 +4,6 @@ import re
 
 import numpy as np
 import pytest
-from configs import composed_once  # noqa: F401
 from samples import HEADER, ROWS, TEXTS, as_csv, column, read_csv, save
 
 import reqclass

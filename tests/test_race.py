@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from configs import method_config
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import method_config
 from scipy.special import expit
 from scripted import TOPICS, ScriptedBackend, proposal, rows
 from sklearn.metrics import roc_auc_score

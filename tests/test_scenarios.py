@@ -4,7 +4,6 @@ from collections import Counter
 from itertools import combinations
 
 import pytest
-from configs import composed_once  # noqa: F401
 from hypothesis import assume, given
 from hypothesis import strategies as st
 

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 import pytest
-from configs import method_config
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import method_config
 from scripted import TOPICS, ScriptedBackend, proposal, rows
 
 from reqclass.methods.bt_ape import _balanced

@@ -8,6 +8,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 
+import yaml
+
 from reqclass.errors import UserError
 
 PACKAGE = Path(__file__).parent
@@ -42,6 +44,12 @@ def named_or_path(key: str, name: str, folder: str) -> Path:
     if path.stat().st_size > 1e6:
         raise UserError(f"{key}={name} is over the limit of 1 MB.")
     return path
+
+
+def configured_models() -> dict[str, str]:
+    """The choices of `model`, by their names on the hub."""
+    files = named_files("conf/model")
+    return {yaml.safe_load(path.read_bytes()).get("name"): choice for choice, path in files.items()}
 
 
 def named_module(package: str, group: str, name: str) -> ModuleType | None:

@@ -1,4 +1,7 @@
-"""Numbers as people read them."""
+"""Numbers and lists as people read them."""
+
+from collections import Counter
+from collections.abc import Iterable
 
 
 def count(number: int, noun: str) -> str:
@@ -17,3 +20,14 @@ def money(amount: float) -> str:
     ('12.35', '0.0012')
     """
     return f"{amount:,.2f}" if amount >= 0.1 else f"{amount:.2g}"
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    shown = [repr(name[:60]) for name in dict.fromkeys(names) if name]
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return (", ".join(shown[:most]) or "nothing") + more
+
+
+def counted(words: Counter[str], most: int = 30) -> str:
+    more = f" and {len(words) - most} more" if len(words) > most else ""
+    return ", ".join(f"{word[:60]!r} ({count}x)" for word, count in words.most_common(most)) + more

@@ -7,11 +7,10 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-import yaml
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 
 from reqclass.experiment.config import choices, composed
-from reqclass.library import BUNDLED
+from reqclass.library import configured_models
 from reqclass.scenarios.splits import Scenario
 
 Flat = dict[str, Any]  # by dotted key
@@ -72,13 +71,10 @@ def scenario_options(settings: Flat) -> str:
 def model_name(name: str) -> str:
     """As on the command line, if it has a name there."""
     short = PurePosixPath(name).name
-    return _bundled_models().get(name) or (name if short in _bundled_models().values() else short)
+    return _model_choices().get(name) or (name if short in _model_choices().values() else short)
 
 
-@cache
-def _bundled_models() -> dict[str, str]:
-    files = (BUNDLED / "conf" / "model").glob("*.yaml")
-    return {yaml.safe_load(path.read_bytes())["name"]: path.stem for path in files}
+_model_choices = cache(configured_models)
 
 
 def method_name(variant: Flat) -> str:
@@ -107,15 +103,9 @@ def _recipe(method: str, model: str) -> Flat:
     """A few of its values depend on the model's name."""
     if method not in choices("method"):
         return {}
-    config = _composed_for(method)
+    config = composed("train", [f"method={method}"])
     config.model.name = model
     return _flat({"method": OmegaConf.to_container(config.method, resolve=True)})
-
-
-@cache
-def _composed_for(method: str) -> DictConfig:
-    """Once for all models, as it takes a fifth of a second."""
-    return composed("train", [f"method={method}"])
 
 
 def distinctions(variants: Sequence[Flat]) -> list[str]:

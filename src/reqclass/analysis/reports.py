@@ -20,9 +20,8 @@ from reqclass.analysis.sections.scores import grid_scores, scores
 from reqclass.analysis.sections.search import search
 from reqclass.analysis.sections.within_dataset import within_dataset
 from reqclass.analysis.trajectories import trajectories_of
-from reqclass.data.specification.selection import listed
 from reqclass.errors import UserError
-from reqclass.wording import count
+from reqclass.wording import count, listed
 
 _ACROSS, _FACTORS = "Tests across datasets and models", "Dataset and model effects"
 

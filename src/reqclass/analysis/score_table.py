@@ -10,9 +10,9 @@ from typing import NamedTuple
 from reqclass.analysis.grids import Cell, Grid
 from reqclass.data.documents.document import Document
 from reqclass.data.documents.formats import open_document
-from reqclass.data.specification.selection import listed
 from reqclass.data.specification.table import cleaned
 from reqclass.errors import UserError
+from reqclass.wording import listed
 
 _NAMES = ("dataset", "model", "method")
 _SCORE, _OPTIONAL = "macro_f1", ("seed", "target", "scenario", "labels")

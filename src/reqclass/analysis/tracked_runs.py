@@ -11,10 +11,10 @@ from mlflow.exceptions import MlflowException
 from mlflow.utils.file_utils import local_file_uri_to_path
 from mlflow.utils.uri import is_local_uri
 
-from reqclass.data.specification.selection import listed
 from reqclass.errors import OutageError, UserError
 from reqclass.experiment.mlflow_store import LOCAL_STORE, configured_store, open_store, without_password
 from reqclass.experiment.run_folder import RunFolder
+from reqclass.wording import listed
 
 _DOWNLOADS_AT_ONCE = 8
 

@@ -14,11 +14,10 @@ from reqclass.app.terminal import say
 from reqclass.data.documents.formats import open_document, output_suffixes
 from reqclass.data.requirements import text_key
 from reqclass.data.specification.own_columns import next_column
-from reqclass.data.specification.selection import counted, listed
 from reqclass.errors import UserError
 from reqclass.experiment.config import override
 from reqclass.storage import atomically
-from reqclass.wording import count
+from reqclass.wording import count, counted, listed
 from reqclass.workflows.advice import FOLDS, Advice, class_counts
 from reqclass.workflows.candidates import FLOOR, PROBE, hardware_settings
 from reqclass.workflows.labelling import Labelling, Options
@@ -41,14 +40,10 @@ def advise(arguments: Namespace, settings: Sequence[str]) -> None:
     advice = Advice.of(labelling, arguments.method)
     for note in language_notes(labelling):
         say(note)
-    reading, comparing = Shown("Reading the texts"), Shown("Comparing the methods")
-    try:
+    with Shown("Reading the texts") as reading:
         labelling.read(advice.texts, reading.begin)
-        reading.bar.stop()
+    with Shown("Comparing the methods") as comparing:
         outlook = advice.outlook(comparing.begin(advice.seconds()))
-    finally:
-        reading.bar.stop()
-        comparing.bar.stop()
     for line in (*_answer(advice, outlook, labelling), *_caveats(advice, labelling)):
         say(line)
     with atomically(plot) as draft:

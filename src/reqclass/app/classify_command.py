@@ -35,12 +35,9 @@ def classify(arguments: Namespace, settings: Sequence[str]) -> None:
     for notes in (reading_notes(specification), model_notes(labelling)):
         for note in notes:
             say(note)
-    shown = Shown("Reading the texts")
-    try:
+    with Shown("Reading the texts") as shown:
         classifier = labelling.classifier(shown.begin)
         outcome = labelling.outcome(classifier, shown.begin)
-    finally:
-        shown.bar.stop()
     output.write(outcome)
     cut = truncation_notes(classifier.count_truncated(specification.distinct_texts))
     for note in (*cut, *outcome_notes(outcome), *_next_steps(outcome, output, arguments, settings)):

@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 
 from reqclass.data.specification.label_columns import hints
-from reqclass.data.specification.selection import listed
 from reqclass.data.specification.specification import HEADINGS, Specification
 from reqclass.data.tasks import OUTSIDE_THE_TASK
-from reqclass.wording import count
+from reqclass.wording import count, listed
 from reqclass.workflows.audit import marked_rows
 from reqclass.workflows.classifier import Classifier
 from reqclass.workflows.labelling import Labelling

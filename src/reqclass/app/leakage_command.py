@@ -21,11 +21,8 @@ def leakage(arguments: Namespace, settings: Sequence[str]) -> None:
     say(f"{count(usage.calls, 'call')}, and up to {usage.tokens:,} tokens.")
     for address in probe.addresses:
         say(f"The requirements' text goes to {address}")
-    shown = Shown("At the most, that")
-    try:
+    with Shown("At the most, that") as shown:
         report = memorisation_report(probe.continuations(shown.begin(usage.seconds)))
-    finally:
-        shown.bar.stop()
     for blocks in list(report.sections.values())[:-1]:  # the last lists the continuations
         for block in blocks:
             if isinstance(block, Table):

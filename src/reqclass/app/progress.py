@@ -1,6 +1,7 @@
 """A progress bar at a terminal, and a line now and then in a log."""
 
 import time
+from typing import Self
 
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
@@ -48,13 +49,19 @@ class Shown(Observer):
     """One piece of work, announced if it takes a while."""
 
     def __init__(self, work: str) -> None:
-        self._work, self.bar = work, Bar(1)
+        self._work, self._bar = work, Bar(1)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._bar.stop()
 
     def begin(self, seconds: float) -> Observer:
         if seconds > _SECONDS_WORTH_SAYING:
             say(f"{self._work} takes about {duration(seconds)}.")
-        self.bar.start()
+        self._bar.start()
         return self
 
     def progress(self, done: float) -> None:
-        self.bar.advance(max(0, done - self.bar.done))
+        self._bar.advance(max(0, done - self._bar.done))

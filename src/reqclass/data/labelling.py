@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache
 
 from reqclass.data.requirements import Dataset, Requirement
-from reqclass.data.specification.selection import counted
 from reqclass.data.tasks import SUBCLASSES, TASKS, Target, Task, custom_task, spelling_key, subclasses_in
 from reqclass.errors import UserError
+from reqclass.wording import counted
 
 MAIN_CLASS = "class"  # a row's one main class, from which most tasks follow
 SUBCLASS_LIST = "aspects"  # all the subclasses that a row touches

@@ -8,10 +8,11 @@ from pydantic import field_validator
 
 from reqclass.data.requirements import Dataset, Requirement
 from reqclass.data.specification.label_columns import hints
-from reqclass.data.specification.selection import Selection, listed, parse_label_map, reworded
+from reqclass.data.specification.selection import Selection, parse_label_map, reworded
 from reqclass.data.specification.specification import EMPTY, Specification, read_specification
 from reqclass.data.tasks import Task
 from reqclass.errors import UserError
+from reqclass.wording import listed
 
 ONLY_PROJECT = "all"
 _KEYS = {

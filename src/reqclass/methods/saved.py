@@ -18,7 +18,7 @@ from reqclass.storage import digest, hash_files, read_json, write_json
 FORMAT = 1
 MANIFEST = "classifier.json"
 # What reading a folder with missing, cut or edited files raises.
-DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError)
+_DAMAGE = (OSError, ValueError, LookupError, TypeError, RuntimeError, SafetensorError)
 
 _WEIGHTS_NOTE = (
     "The folder holds no requirement text. Its weights, vectors and fingerprints can still reveal what it "
@@ -157,5 +157,5 @@ class SavedClassifier:
 def _reading(folder: Path) -> Iterator[None]:
     try:
         yield
-    except DAMAGE as error:
+    except _DAMAGE as error:
         raise UserError(f"The classifier in {folder} is damaged: {type(error).__name__}: {error}") from error

@@ -9,11 +9,10 @@ from functools import cache
 from pathlib import Path
 
 import httpx2
-import yaml
 from huggingface_hub import snapshot_download
 
 from reqclass.errors import UserError, explaining_shortage
-from reqclass.library import named_files
+from reqclass.library import configured_models
 from reqclass.storage import hash_files
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
@@ -67,12 +66,6 @@ def find_recorded_checkpoint(name: str, revision: str) -> Checkpoint:
                 f"model.name; or, if it is on the hub and you trust it, run: {command}"
             ) from None
     return find_checkpoint(name, revision)
-
-
-def configured_models() -> dict[str, str]:
-    """The choices of `model`, by their names on the hub."""
-    files = named_files("conf/model")
-    return {yaml.safe_load(path.read_bytes()).get("name"): choice for choice, path in files.items()}
 
 
 def _snapshot(name: str, revision: str | None, local_files_only: bool) -> Checkpoint:

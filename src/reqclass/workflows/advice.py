@@ -12,7 +12,6 @@ import numpy as np
 
 from reqclass.analysis.outlook import Outlook, Trials, outlook_of
 from reqclass.data.requirements import Requirement
-from reqclass.data.specification.selection import counted
 from reqclass.data.tasks import Target
 from reqclass.errors import UserError, explaining_shortage
 from reqclass.methods.contract import Example, Method
@@ -21,6 +20,7 @@ from reqclass.metrics.intervals import Tested
 from reqclass.metrics.predictions import chosen_classes
 from reqclass.scenarios.sampling import deal
 from reqclass.storage import derive_seed
+from reqclass.wording import counted
 from reqclass.workflows.candidates import PROBE, Candidate, candidates_for
 from reqclass.workflows.labelling import Labelling
 from reqclass.workflows.lesson import Lesson, at_most, outside_examples, own_examples

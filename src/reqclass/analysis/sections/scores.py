@@ -7,7 +7,7 @@ from reqclass.analysis.document.blocks import SCORE, TEXT, WHOLE, Block, Missing
 from reqclass.analysis.grids import Grid
 from reqclass.analysis.published import OVERALL, published_beside, published_for
 from reqclass.analysis.sections.remedies import train_command
-from reqclass.data.specification.selection import listed
+from reqclass.wording import listed
 
 _METRICS = (
     "weighted_f1",

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from reqclass.data.specification.selection import counted, listed
 from reqclass.data.specification.table import Row, Table, cleaned, name_key
 from reqclass.errors import UserError
+from reqclass.wording import counted, listed
 
 
 def matching(rows: Sequence[Row], tables: Sequence[Table], conditions: Sequence[str]) -> Sequence[Row]:

@@ -8,10 +8,11 @@ from reqclass.data.labelling import MAX_CUSTOM_CLASSES
 from reqclass.data.specification import names
 from reqclass.data.specification.label_words import LabelMap, Reader
 from reqclass.data.specification.own_columns import is_own, label_column, predicted_column
-from reqclass.data.specification.selection import Selection, counted, listed
+from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.table import Row, name_key
 from reqclass.data.tasks import Target, Task, is_yes_or_no, spelling_key
 from reqclass.errors import UserError
+from reqclass.wording import counted, listed
 
 _MOST_WORDS = 2 * MAX_CUSTOM_CLASSES  # distinct ones in a column of labels
 _LONGEST_WORD, _FEWEST_IDS = 200, 5

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from reqclass.data.labelling import cell_reader
-from reqclass.data.specification.selection import listed
 from reqclass.data.tasks import Target, Task, spelling_key
 from reqclass.errors import UserError
+from reqclass.wording import listed
 
 # By target. None: the row lies outside the task, as a function does for subclasses.
 Labels = dict[str, str | None]

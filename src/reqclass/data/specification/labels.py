@@ -9,10 +9,11 @@ from reqclass.data.specification.corrections import find_corrections
 from reqclass.data.specification.label_columns import LabelColumns
 from reqclass.data.specification.label_words import LabelMap, Labels, Reader, check_meanings
 from reqclass.data.specification.own_columns import label_column, predicted_column
-from reqclass.data.specification.selection import Selection, listed
+from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.table import Row
 from reqclass.data.tasks import YES_NO, DerivedTarget, Task, custom_task, spelling_key
 from reqclass.errors import UserError
+from reqclass.wording import listed
 
 Words = dict[Row, str]  # after the label map; empty where it says to ignore one
 

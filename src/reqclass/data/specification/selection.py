@@ -1,7 +1,6 @@
 """What a user can say about a file, and the words for it in messages."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any
 
@@ -52,14 +51,3 @@ def parse_classes(text: str) -> tuple[str, ...]:
 def reworded(message: str, names: Mapping[str, str]) -> str:
     """Messages name options as the command line does. Other interfaces put in their own names."""
     return re.sub("|".join(map(re.escape, names)), lambda found: names[found[0]], message)
-
-
-def listed(names: Iterable[str], most: int = 30) -> str:
-    shown = [repr(name[:60]) for name in dict.fromkeys(names) if name]
-    more = f" and {len(shown) - most} more" if len(shown) > most else ""
-    return (", ".join(shown[:most]) or "nothing") + more
-
-
-def counted(words: Counter[str], most: int = 30) -> str:
-    more = f" and {len(words) - most} more" if len(words) > most else ""
-    return ", ".join(f"{word[:60]!r} ({count}x)" for word, count in words.most_common(most)) + more

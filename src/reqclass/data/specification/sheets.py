@@ -7,10 +7,11 @@ from reqclass.data.documents.document import Document
 from reqclass.data.specification.header import WITHIN_ROWS, find_header
 from reqclass.data.specification.names import kind_of
 from reqclass.data.specification.own_columns import is_own
-from reqclass.data.specification.selection import Selection, listed
+from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.table import Table, name_key
 from reqclass.data.specification.text_columns import Candidates
 from reqclass.errors import UserError
+from reqclass.wording import listed
 
 _REFERENCE_SHEET = re.compile(
     r"^(?!.*requirement).*(glos+ar|abbreviations|acronyms|^definitions$|^instructions)", re.I

@@ -18,11 +18,12 @@ from reqclass.data.specification.headings import is_marked_heading, seeming_head
 from reqclass.data.specification.label_columns import LabelColumns, find_label_columns
 from reqclass.data.specification.labels import FoundLabels, read_labels
 from reqclass.data.specification.own_columns import is_own, label_column
-from reqclass.data.specification.selection import Selection, listed
+from reqclass.data.specification.selection import Selection
 from reqclass.data.specification.sheets import choose_text_columns, find_tables
 from reqclass.data.specification.table import Row, Table, cleaned, name_key
 from reqclass.data.tasks import TASK_NAMES, TASKS, Task, custom_task
 from reqclass.errors import UserError
+from reqclass.wording import listed
 
 FILTERED, EMPTY, HEADINGS = "filtered out", "without text", "taken for headings"
 

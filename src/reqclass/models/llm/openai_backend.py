@@ -8,9 +8,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from multiprocessing.pool import ThreadPool
 from typing import Any
 from urllib.parse import urlsplit
+
+import httpx2
 
 from reqclass.errors import OutageError, UserError
 from reqclass.models.llm.backend import (
@@ -34,6 +37,7 @@ _BYTES_PER_TOKEN, _TEMPLATE_TOKENS = 3.5, 40
 _SECONDS_PER_CALL, _SECONDS_PER_OUTPUT_TOKEN = 0.5, 0.005
 _PADDING_WORDS = 16
 _SECONDS_OF_GRACE = 10  # after Ctrl-C
+_ssl_context = cache(httpx2.create_ssl_context)  # making one takes longer than a local server's answer
 
 
 def choose(wanted: Wanted) -> Choice:
@@ -141,7 +145,9 @@ class OpenAiBackend(Backend):
             api_key=self._key or "none",
             max_retries=self._endpoint.retries,
             timeout=self._endpoint.timeout,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False, trust_env=is_encrypted),
+            http_client=openai.DefaultHttpxClient(
+                follow_redirects=False, trust_env=is_encrypted, verify=_ssl_context()
+            ),
         )
 
     def _ask_all(
