@@ -132,4 +132,4 @@ def _words(values: Mapping[str, Any]) -> str:
 def _word(value: Any) -> str:
     if not isinstance(value, str):
         return json.dumps(value, separators=(",", ":"))
-    return value[:8] if re.fullmatch(r"[0-9a-f]{12,}", value) else _bundled_models().get(value, value)
+    return value[:8] if re.fullmatch(r"[0-9a-f]{12,}", value) else _model_choices().get(value, value)

@@ -28,7 +28,7 @@ _DEFAULTS = {
         "ray.init.object_store_memory=null",  # a running one refuses the launcher's figure
         "ray.init.log_to_driver=false",
     ],
-    "submitit_slurm": ["timeout_min=240", "max_num_timeout=40"],  # a job at its limit is queued again
+    "submitit_slurm": ["name=reqclass", "timeout_min=240", "max_num_timeout=40"],  # at its limit, it requeues
     "submitit_local": ["timeout_min=525600"],  # there is no queue to make room for
 }
 
