@@ -10,7 +10,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, suppress
 from multiprocessing import forkserver
 from pathlib import Path
 from unittest import mock
@@ -75,14 +75,19 @@ def _main(words, before, logs, folder, environment):
 
 
 def on_each_write(act):
-    """Call `act` just before this process writes, renames or removes a file, or changes a database."""
+    """Call `act` just before this process writes, renames or removes a file, or changes a database.
+
+    It is given the arguments of an `open`.
+    """
     from sqlalchemy import Engine, event
 
     def audit(name, details):
         is_write = (
             name == "open" and not isinstance(details[0], int) and details[2] & (os.O_WRONLY | os.O_RDWR)
         )
-        if is_write or name in ("os.rename", "os.rmdir", "sqlite3.connect"):
+        if is_write:
+            act(details[0], details[2])
+        elif name in ("os.rename", "os.rmdir", "sqlite3.connect"):
             act()
 
     def execute(connection, cursor, statement, *rest):
@@ -95,12 +100,20 @@ def on_each_write(act):
 
 def tally_writes(path):
     tally = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-    on_each_write(lambda: os.write(tally, b"."))
+    on_each_write(lambda *_: os.write(tally, b"."))
 
 
 def kill_at_write(number):
     writes = itertools.count()
-    on_each_write(lambda: next(writes) == number and os.kill(os.getpid(), signal.SIGKILL))
+
+    def act(*opening):
+        if next(writes) == number:
+            if opening:  # the file is begun, and none of it is written
+                with suppress(OSError):
+                    os.open(*opening)
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    on_each_write(act)
 
 
 def query(path, statement):

@@ -23,11 +23,13 @@ from omegaconf import OmegaConf
 from processes import fail, query, succeed
 
 from reqclass.errors import UserError
+from reqclass.experiment.cluster.dispatch import Cluster
 from reqclass.experiment.cluster.launcher import Launcher
 from reqclass.experiment.cluster.share import Share
 from reqclass.experiment.cluster.ticket import ticket
 from reqclass.experiment.cluster.worker import work
 from reqclass.experiment.config import CONFIG_DIR
+from reqclass.experiment.mlflow_store import opened_experiment
 
 # A method that notes how it is fitted.
 WITNESS = """
@@ -158,7 +160,9 @@ def test_a_sweep_on_submitit_with_a_shared_store(witness, small_bert, write_csv,
         """
     )
     store = f"sqlite:///{Path('shared.db').resolve()}"
-    shown = succeed("train sweep=mixed hydra/launcher=submitit_local", REQCLASS_SWEEP_STORE=store)
+    shown = succeed(
+        "train sweep=mixed hydra/launcher=submitit_local", REQCLASS_SWEEP_STORE=store, OMP_NUM_THREADS="2"
+    )
     assert "The winner, and the only one scored on test: Trial 1 (method.c=30)" in shown
     assert witness() == [[1, ""]] * 3
     assert not list(Path("outputs").rglob("study.db"))
@@ -257,3 +261,30 @@ def test_a_run_whose_process_is_killed_is_tried_again_and_costs_no_other(monkeyp
     assert Path("job-0.log").read_text().split() == ["0", "1", "1", "2"]
     assert (tickets[0].error, tickets[2].error) == (None, None)
     assert "was killed, probably for lack of memory" in str(tickets[1].error)
+
+
+def test_a_run_that_dies_on_a_node_does_not_stay_running(plan, store, monkeypatch):
+    job, chosen = plan("method=tfidf"), launcher("submitit_local")
+
+    def die(self, share):
+        with opened_experiment("reqclass") as (client, experiment):
+            client.create_run(experiment, tags={"reqclass.hash": job.config["run"]["hash"]})
+        ticket(share.folder, 0).close(UserError("killed"))
+
+    monkeypatch.setattr(Launcher, "launch", die)
+    (cluster := Cluster(chosen, print)).fit([job])
+    with pytest.raises(UserError, match="killed"):
+        cluster.check_fitted(job)
+    assert [run.info.status for run in store.search_runs(["1"])] == ["FAILED"]
+
+
+def test_a_local_job_ends_with_its_command(monkeypatch, tmp_path):
+    (worker := tmp_path / "worker").write_text("#!/bin/sh\nexec sleep 100")
+    worker.chmod(0o700)
+    monkeypatch.setattr(sys, "executable", str(worker))
+    monkeypatch.setattr(HydraConfig, "get", lambda: OmegaConf.create({"job": {"num": 0}}))
+    ticket(tmp_path, 0).issue({}, "")
+    with subprocess.Popen(["true"]) as ended:
+        pass
+    with pytest.raises(UserError, match="The command has ended"):
+        Share(tmp_path, 1, 1, tmp_path, 1, None, None, ended.pid)(None)

@@ -284,3 +284,24 @@ def test_a_folder_that_is_replaced_is_never_half_there(monkeypatch):
         (draft / "new").touch()
     assert seen[-1:] == [["new"]]
     assert [] not in seen
+
+
+@pytest.mark.usefixtures("store")
+def test_a_grid_that_fails_costs_no_other_grid(tiny_models):
+    grids = [{"parameters": {"method.learning_rate": rates}} for rates in ([1e30, 1e-4], [1e-5])]
+    Path("own.yaml").write_text(json.dumps({"grids": grids}))
+    done = Command(f"train sweep=own.yaml model.name={tiny_models['bert']} n_train=48 method.epochs=1").wait()
+    assert done.stderr.startswith("Error: 1 of 2 sweeps failed. 1 of 2 trials failed. The loss became nan.")
+    assert done.stdout.count("Run folder") == 2
+
+
+def test_a_damaged_tracking_store():
+    Path("mlflow.db").write_text("no database" * 99)
+    assert "MLflow at mlflow.db failed" in fail("train method=tfidf")
+
+
+def test_a_working_folder_whose_name_reads_like_an_address():
+    (folder := Path("place/why? a%20b #1")).mkdir(parents=True)
+    succeed("train method=tfidf", folder=folder)
+    assert list(folder.parent.iterdir()) == [folder]
+    assert query(folder / "mlflow.db", "SELECT status FROM runs") == [("FINISHED",)]

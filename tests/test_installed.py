@@ -1,10 +1,12 @@
 """The package as pip installs it, in a new environment that borrows only the dependencies."""
 
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import venv
+from importlib.metadata import packages_distributions, requires
 from pathlib import Path
 
 import pytest
@@ -74,8 +76,8 @@ def test_every_command_runs_from_a_wheel_and_git_installs_the_same(
     Path("own/model").mkdir(parents=True)
     Path("own/model/mine.yaml").write_text(f"name: {bert}")
     lines = [
-        "train scenario=final model=mine n_train=8 method.epochs=1 output_dir=outputs/run",
-        "evaluate classifier=outputs/run/classifier",
+        "train scenario=final model=minilm n_train=8 method.epochs=1 output_dir=outputs/run",
+        "evaluate classifier=outputs/run/classifier dataset=file dataset.path=spec.csv",
         "train sweep=finetune model=mine dry_run=true",
         f"optimize dataset=file dataset.path=spec.csv model.name={t5} proposer.name={t5} method.iterations=1",
         "classify spec.csv --task fr_nfr --fast --output out.xlsx model=mine",
@@ -87,8 +89,26 @@ def test_every_command_runs_from_a_wheel_and_git_installs_the_same(
     own = {"REQCLASS_CONFIG": "own"}
     done = call(place / "of_wheel/bin/python", "-c", DRIVER, input="\n".join(lines), env=own)
     assert (done.stderr, done.stdout.splitlines()[-1]) == ("", str(site / "reqclass/__init__.py"))
-    for said in ("was trained on 8 of these", "15 trials", "against the initial prompt", "Wrote out.xlsx"):
+    for said in (
+        "The classifier was trained on",
+        "15 trials",
+        "against the initial prompt",
+        "Wrote out.xlsx",
+    ):
         assert said in done.stdout
     assert "<style>" in Path("report/report.html").read_text("utf-8")
     assert (site / "reqclass/app/web/static/board.js").exists()
     assert "mine" in call(place / "of_git/bin/reqclass", "train", "--help", env=own).stdout
+
+
+def test_every_library_that_the_source_imports_is_declared():
+    declared = {normal(re.match(r"[\w.-]+", line)[0]) for line in requires("reqclass") if "'dev'" not in line}
+    sources = "\n".join(path.read_text("utf-8") for path in (REPOSITORY / "src").rglob("*.py"))
+    imported = set(re.findall(r"^ *(?:from (?=[\w.]+ import)|import )(\w+)", sources, re.MULTILINE))
+    known = packages_distributions()
+    others = imported - {*sys.stdlib_module_names, "reqclass"}
+    assert not [name for name in others if not declared & set(map(normal, known.get(name, [name])))]
+
+
+def normal(name):
+    return name.lower().replace("_", "-")

@@ -1,6 +1,7 @@
 """kill -9, and then the same command. REQCLASS_TEST_KILLS=N tries that many moments of each command."""
 
 import os
+import re
 import shutil
 import signal
 from functools import partial
@@ -18,6 +19,14 @@ def finished_work(folder):
     fits = [*folder.glob("**/fits/[0-9]*.json"), *folder.glob("cache/fits/[0-9a-f]*/result.json")]
     records = [query(path, "SELECT key, rowid FROM records") for path in folder.glob("cache/*/*.sqlite")]
     return {(path, path.stat().st_mtime_ns) for path in fits}.union(*records)
+
+
+def half_written(folder):
+    """Of the files that a user opens. A trace grows line by line."""
+    visible = (
+        path for path in folder.rglob("*") if path.suffix in (".csv", ".json", ".yaml", ".safetensors")
+    )
+    return [path for path in visible if not re.search(r"/\.|/mlruns/", str(path)) and not path.stat().st_size]
 
 
 def outcome(folder):
@@ -65,6 +74,7 @@ def check_kills(line, given=(), kills=KILLS):
     for moment in sorted({writes * (2 * at + 1) // (2 * kills) for at in range(kills)}):
         broken = place(f"killed_at_{moment}")
         assert Command(line, partial(kill_at_write, moment), **broken).wait().returncode == -signal.SIGKILL
+        assert not half_written(broken["folder"]), moment
         kept = finished_work(broken["folder"])
         succeed(line, **broken)
         assert kept <= finished_work(broken["folder"]), moment

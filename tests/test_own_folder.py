@@ -7,10 +7,17 @@ import pytest
 from reqclass.errors import UserError
 
 METHOD = "from reqclass.methods.tfidf import Tfidf as METHOD\n"
+BACKEND = """
+from scripted import ScriptedBackend
+from reqclass.models.llm.wanted import Choice
+
+def choose(wanted):
+    return Choice(ScriptedBackend(), "1", {}, frozenset())
+"""
 RECIPE = "{name: mine, module: mine, max_ngram: 1, c: 1, internal_weight: 1}"
-DATASET = (
-    "{name: mine, credit: us, files: [{path: mine.csv}], text_column: text, label_columns: {fr_nfr: label}}"
-)
+DATASET = """
+{name: mine, credit: us, files: [{path: HERE/mine.csv}], text_column: text, label_columns: {fr_nfr: label}}
+"""
 
 
 @pytest.fixture
@@ -19,7 +26,7 @@ def add(monkeypatch):
 
     def add(name, content):
         Path("own", name).parent.mkdir(parents=True, exist_ok=True)
-        Path("own", name).write_bytes(content.encode("cp1252"))
+        Path("own", name).write_bytes(content.replace("HERE", str(Path("own").resolve())).encode("cp1252"))
 
     return add
 
@@ -31,6 +38,16 @@ def test_editing_a_method_makes_another_run_of_it_alone(add, plan):
         add("method/mine.py", content)
         folders += [plan(f"method={name}").folder.path for name in ("mine", "tfidf")]
     assert (folders[0] == folders[2], folders[1] == folders[3]) == (False, True)
+
+
+def test_an_edited_back_end_or_another_model_meets_no_earlier_answer(add, plan):
+    add("backend/mine.yaml", "name: mine")
+    identities = []
+    for remark, model in (("", "a"), ("", "b"), ("# edited", "a")):
+        add("backend/mine_backend.py", BACKEND + remark)
+        job = plan(f"method=zero_shot backend=mine model.name={model}")
+        identities.append(str(job.prompted.backends["classifier"].identity))
+    assert len(set(identities)) == 3
 
 
 @pytest.mark.parametrize(

@@ -79,9 +79,20 @@ class TestAStrangersClassifier:
         weights = copy("format_1/norbert") / "target-0/encoder/model.safetensors"
         torch.save(Trap() if is_trap else load_file(weights), weights.with_name("pytorch_model.bin"))
         weights.unlink()
-        with pytest.raises(UserError, match="saves no such file"):
+        with pytest.raises(UserError, match="not plain safetensors"):
             reqclass.load("run/classifier")
         assert not Path("ran").exists()
+
+    def test_names_no_pickled_model_of_its_own(self):
+        classifier = copy("format_1/probe")
+        model = Path(
+            shutil.copytree(FIXTURES / "format_1/norbert/classifier/target-0/encoder", classifier / "m")
+        )
+        torch.save(Trap(), model / "shard")
+        (model / "model.safetensors.index.json").write_text('{"weight_map": {"any": "shard"}}')
+        edit(classifier / "classifier.json", model={"name": str(model), "revision": "any"})
+        with pytest.raises(UserError, match="not plain safetensors"):
+            reqclass.load(classifier)
 
     def test_sends_nothing_to_its_server(self, server):
         manifest = copy("format_1/bt_ape") / "classifier.json"

@@ -3,7 +3,7 @@ import io
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from samples import workbook
 
@@ -51,6 +51,7 @@ def test_files_as_people_save_them_read_alike(content):
 
 
 @given(st.lists(st.text("ab ,;|\t\"'\n=é≤", max_size=20), min_size=1, max_size=8), st.sampled_from(",;\t|"))
+@example([";", "''\""], "\t")
 def test_any_text_survives_any_separator(texts, delimiter):
     texts = [f"x{text}" for text in texts]
     dataset = read(table([(text, "F", "p") for text in texts], delimiter=delimiter))

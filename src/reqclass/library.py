@@ -11,6 +11,7 @@ from types import ModuleType
 import yaml
 
 from reqclass.errors import UserError
+from reqclass.storage import hash_files
 
 PACKAGE = Path(__file__).parent
 # A wheel carries conf/, data/ and sweeps/ inside the package; a checkout reads the live ones.
@@ -61,6 +62,12 @@ def named_module(package: str, group: str, name: str) -> ModuleType | None:
     if name in own:
         return _loaded(own[name])
     return import_module(f"reqclass.{package}.{name}") if name in bundled else None
+
+
+def own_code(group: str, name: str) -> dict[str, str]:
+    """A hash of that module if it is the user's, so that an edit meets no earlier result."""
+    paths = [path for path in _own_files(group, ".py") if path.stem == name]
+    return {"own_code": hash_files(paths[0].parent, [paths[0].name])[:12]} if paths else {}
 
 
 def _own_files(group: str, suffix: str) -> list[Path]:

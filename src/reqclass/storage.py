@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import platformdirs
 from filelock import FileLock
@@ -32,6 +33,10 @@ def _private(root: str, part: str) -> Path:
     folder = Path(root).expanduser() / part
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def sqlite_address(path: Path) -> str:
+    return f"sqlite:///{quote(str(path.absolute()))}"
 
 
 def digest(value: Any) -> str:

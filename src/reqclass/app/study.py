@@ -1,7 +1,8 @@
 """The jobs of one command, as the user follows them: the estimate, the progress, and the results."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,21 @@ class Study(ABC):
     @abstractmethod
     def _run(self) -> None: ...
 
+    @staticmethod
+    def _do_each(noun: str, parts: Sequence[tuple[Path, Callable[[], object]]]) -> None:
+        """Nobody may be watching, so one part's trouble must not idle the others."""
+        causes = []
+        for folder, do in parts:
+            try:
+                do()
+            except UserError as error:
+                if isinstance(error, OutageError) or len(parts) == 1:
+                    raise
+                causes.append(str(error))
+                say(f"Failed: {folder}" + (f": {error}" if causes[-1] != causes[0] else ""))
+        if causes:
+            raise UserError(f"{len(causes)} of {count(len(parts), noun)} failed. {causes[0]}")
+
     def _run_job(self, job: Job, parent: str | None = None) -> dict[str, Any]:
         try:
             if self._cluster:
@@ -76,19 +92,8 @@ class JobStudy(Study):
     def _run(self) -> None:
         if self._cluster:
             self._cluster.fit(self._jobs)
-        causes = []
-        for job in self._jobs:
-            try:
-                self._run_job(job)
-            except (
-                UserError
-            ) as error:  # nobody may be watching, so one run's trouble must not idle the others
-                if isinstance(error, OutageError) or len(self._jobs) == 1:
-                    raise
-                causes.append(str(error))
-                say(f"Failed: {job.folder.path}" + (f": {error}" if causes[-1] != causes[0] else ""))
-        if causes:
-            raise UserError(f"{len(causes)} of {len(self._jobs)} runs failed. {causes[0]}")
+            self._jobs.sort(key=self._cluster.has_failed)  # so that an outage hides no result
+        self._do_each("run", [(job.folder.path, partial(self._run_job, job)) for job in self._jobs])
 
 
 def _report_launch(ended: int, runs: int) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from optuna.trial import FrozenTrial, TrialState
@@ -33,8 +34,7 @@ class SweepStudy(Study):
 
     def _run(self) -> None:
         self._run_ahead(run for plan in self._plans for run in plan.foreseen_runs())
-        for plan in self._plans:
-            self._complete(plan)
+        self._do_each("sweep", [(plan.folder, partial(self._complete, plan)) for plan in self._plans])
 
     def _run_ahead(self, requests: Iterable[Request]) -> None:
         if not self._cluster:

@@ -11,13 +11,13 @@ import pooch
 from reqclass.data.labelling import Record
 from reqclass.data.requirements import one_line
 from reqclass.errors import Settings, UserError
-from reqclass.library import BUNDLED, own_folder
+from reqclass.library import BUNDLED
 from reqclass.storage import cache_folder
 
 
 class SourceFile(Settings):
     path: str
-    url: str | None = None  # none for a file that is bundled, or in REQCLASS_CONFIG
+    url: str | None = None  # none for a bundled file
     sha256: str | None = None
     encoding: str = "utf-8-sig"
     project: str | None = None  # if the file holds one project
@@ -75,10 +75,9 @@ def _rows(entry: Entry, file: SourceFile) -> list[dict[str, str]]:
 
 
 def locate(file: SourceFile) -> Path:
-    """The file on disk: bundled, in REQCLASS_CONFIG or REQCLASS_DATA, or in the download cache."""
+    """The file on disk: bundled, in REQCLASS_DATA, or in the download cache."""
     if file.url is None:
-        own = own_folder()
-        return own / file.path if own and (own / file.path).is_file() else BUNDLED / "data" / file.path
+        return BUNDLED / "data" / file.path
     remedy = f"Get it from {file.url} and save it as {file.path} in the folder that REQCLASS_DATA names."
     if folder := os.environ.get("REQCLASS_DATA"):
         path = Path(folder).expanduser() / file.path

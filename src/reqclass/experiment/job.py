@@ -1,7 +1,7 @@
 """A run that is known to be possible, and the folder that its identity gives it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.metadata import version
@@ -12,7 +12,7 @@ from reqclass.data.requirements import Dataset, Requirement
 from reqclass.experiment.config import OUTPUTS, Request
 from reqclass.experiment.prompted import Prompted
 from reqclass.experiment.run_folder import FORMAT, RunFolder
-from reqclass.library import PACKAGE, own_folder
+from reqclass.library import PACKAGE, own_code
 from reqclass.methods.contract import Method, method_type
 from reqclass.methods.saved import SavedClassifier
 from reqclass.scenarios.splits import Scenario, Split
@@ -79,15 +79,6 @@ class Job:
         return self.scenario is not None and method_type(self.config["method"]).searches
 
 
-def _own_code(settings: Mapping[str, Any]) -> dict[str, str]:
-    """A hash of the user's own method or back end, if the run has one."""
-    method, backend = settings["method"]["module"], settings.get("backend", {}).get("name")
-    modules, own = [f"method/{method}.py", f"backend/{backend}_backend.py"], own_folder()
-    if own and any((own / module).is_file() for module in modules):
-        return {"own_code": hash_files(own, modules)[:12]}
-    return {}
-
-
 @cache
 def versions() -> dict[str, str]:
     """With a hash of the code that fits, so that editing a method in a checkout never meets old results."""
@@ -111,7 +102,7 @@ def identify(
         "dataset": {"name": source["name"], "hash": dataset.hash},
         "task": {"name": dataset.task.name},
         **settings,
-        "versions": versions() | _own_code(settings),
+        "versions": versions() | own_code("method", settings["method"]["module"]),
     }
     run_hash = digest([config, FORMAT])[:12]
     name = re.sub(r"[^\w-]+", "_", "-".join([Path(dataset.name).stem[:30], dataset.task.name, *words]))[:150]

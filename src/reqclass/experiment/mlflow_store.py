@@ -9,9 +9,10 @@ from pathlib import Path
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
 from reqclass.errors import OutageError, UserError, explaining_shortage
-from reqclass.storage import atomically
+from reqclass.storage import atomically, sqlite_address
 
 LOCAL_STORE = "mlflow.db"
 
@@ -23,18 +24,22 @@ def configured_store() -> str | None:
 
 
 def without_password(text: str) -> str:
-    return re.sub(r"//[^/\s]*@", "//", text)
+    """
+    >>> without_password("No postgresql://me:a/b@c@host/db?password=d&port=1 here")
+    'No postgresql://host/db?password=*&port=1 here'
+    """
+    return re.sub(r"(?i)(password|pwd|token)=[^&\s]*", r"\1=*", re.sub(r"://\S*@", "://", text))
 
 
 def open_store() -> MlflowClient:
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "3")  # the default is silent for minutes
-    return MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{Path.cwd() / LOCAL_STORE}")
+    return MlflowClient(os.environ.get("MLFLOW_TRACKING_URI") or sqlite_address(Path(LOCAL_STORE)))
 
 
 @contextmanager
 def opened_experiment(name: str) -> Iterator[tuple[MlflowClient, str]]:
     """A client and the experiment's id, under a lock, as jobs that start together would race."""
-    with FileLock(f"{LOCAL_STORE}.lock"):
+    with explaining_outage((MlflowException, SQLAlchemyError)), FileLock(f"{LOCAL_STORE}.lock"):
         if not (configured_store() or Path(LOCAL_STORE).exists()):
             _create_local_store()
         client = open_store()
@@ -48,15 +53,14 @@ def opened_experiment(name: str) -> Iterator[tuple[MlflowClient, str]]:
 
 
 @contextmanager
-def explaining_outage() -> Iterator[None]:
+def explaining_outage(kinds: tuple[type[Exception], ...] = (MlflowException,)) -> Iterator[None]:
     try:
         with explaining_shortage():
             yield
-    except MlflowException as error:
-        is_silent = re.search(
-            "Failed to establish|Failed to resolve|timed out|Connection aborted", error.message
-        )
-        cause = "cannot be reached" if is_silent else f"failed: {without_password(error.message)[:300]}"
+    except kinds as error:
+        said = without_password(str(error)).partition("\n")[0]
+        is_silent = re.search("Failed to establish|Failed to resolve|timed out|Connection aborted", said)
+        cause = "cannot be reached" if is_silent else f"failed: {said[:300]}"
         raise OutageError(
             f"MLflow at {configured_store() or LOCAL_STORE} {cause.rstrip('.')}. "
             "Finished work is kept; the same command resumes."
@@ -68,12 +72,14 @@ def _create_local_store() -> None:
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore  # slow, and a server's user needs none
 
     with atomically(Path.cwd() / LOCAL_STORE) as draft:
-        SqlAlchemyStore(f"sqlite:///{draft}", "mlruns").engine.dispose()
+        SqlAlchemyStore(sqlite_address(draft), "mlruns").engine.dispose()
 
 
 def _create_experiment(client: MlflowClient, name: str) -> None:
+    # Left to itself, MLflow reads "%20" in a folder's name as a space, and writes the files elsewhere.
+    place = None if configured_store() else Path("mlruns").absolute().as_uri()
     try:
-        client.create_experiment(name)
+        client.create_experiment(name, place)
     except MlflowException as error:
         if error.error_code != "RESOURCE_ALREADY_EXISTS":  # a job in another working folder was faster
             raise

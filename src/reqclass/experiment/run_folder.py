@@ -79,10 +79,12 @@ class RunFolder:
     def check_free_for(self, run_hash: str) -> None:
         if self.path.is_file():
             raise UserError(f"output_dir={self.path} is a file, not a folder.")
+        # Looked at first, as the same run may be starting in another process.
+        is_taken = self.files or self._fits.exists() or (self.path / SWEEP_FILE).exists()
         with suppress(OSError, ValueError, yaml.YAMLError, KeyError, TypeError):
             if yaml.safe_load(self.config.read_text("utf-8"))["run"]["hash"] == run_hash:
                 return
-        if self.files or self._fits.exists() or (self.path / SWEEP_FILE).exists():
+        if is_taken:
             raise UserError(f"output_dir={self.path} holds a different run. Choose another folder.")
 
     def check_holds_no_run(self) -> None:

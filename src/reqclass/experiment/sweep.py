@@ -18,6 +18,7 @@ from reqclass.experiment.sweep_plan import Parameters, SweepPlan
 from reqclass.experiment.sweep_store import opened_study, write_trials
 from reqclass.experiment.tracking import Tracker, tracked
 from reqclass.storage import derive_seed, digest
+from reqclass.wording import count
 
 Run = Callable[[Request, str | None], dict[str, Any]]  # gives metrics.json, given a parent run in MLflow
 
@@ -46,8 +47,13 @@ class Sweep:
                     self._trial(study, position, parameters, tracker)
                     write_trials(plan, study)
             tracker.log_files([write_trials(plan, study)])
-            if not (complete := study.get_trials(states=[TrialState.COMPLETE])):
-                raise UserError(f"Every trial failed. The last: {study.trials[-1].user_attrs['error']}")
+            complete = study.get_trials(states=[TrialState.COMPLETE])
+            # One that selects can do without some trials; a grid of results cannot.
+            if len(complete) < (1 if plan.file.select else plan.trials):
+                last = study.get_trials(states=[TrialState.FAIL])[-1].user_attrs["error"]
+                raise UserError(
+                    f"{plan.trials - len(complete)} of {count(plan.trials, 'trial')} failed. {last}"
+                )
             if not plan.file.select:
                 return None
             best = max(trial.values[0] for trial in complete)

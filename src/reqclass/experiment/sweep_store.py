@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
 
 import optuna
 from filelock import FileLock
@@ -18,7 +17,7 @@ from reqclass.errors import OutageError, UserError, explaining_shortage
 from reqclass.experiment.mlflow_store import without_password
 from reqclass.experiment.run_folder import SWEEP_FILE, RunFolder
 from reqclass.experiment.sweep_plan import SweepPlan
-from reqclass.storage import atomically, digest, read_json, write_json
+from reqclass.storage import atomically, digest, read_json, sqlite_address, write_json
 
 _TRIALS_BEFORE_PRUNING = 3
 
@@ -34,7 +33,7 @@ def opened_study(plan: SweepPlan) -> Iterator[optuna.Study]:
     place = f"-{digest(str(plan.folder.resolve()))[:6]}" if shared else ""
     with _explaining_outage(shared or "study.db"), _claimed(plan):
         study = optuna.create_study(
-            storage=_shared_store(shared) if shared else _own_store(plan.folder.resolve() / "study.db"),
+            storage=_shared_store(shared) if shared else _own_store(plan.folder / "study.db"),
             study_name=f"{plan.name}-{plan.identity}{place}",
             direction="maximize",
             load_if_exists=True,
@@ -86,8 +85,8 @@ def _claimed(plan: SweepPlan) -> Iterator[None]:
 def _own_store(path: Path) -> RDBStorage:
     if not path.exists():
         with atomically(path) as draft:  # Optuna refuses tables that a kill left without their version
-            RDBStorage(f"sqlite:///{quote(str(draft))}").engine.dispose()
-    return RDBStorage(f"sqlite:///{quote(str(path))}")
+            RDBStorage(sqlite_address(draft)).engine.dispose()
+    return RDBStorage(sqlite_address(path))
 
 
 def _shared_store(url: str) -> RDBStorage:

@@ -84,7 +84,9 @@ def tracked(config: Mapping[str, Any], parent: str | None = None, reopen: bool =
     """The MLflow run of this configuration: a new one, or the one that an earlier attempt began."""
     with explaining_outage():
         with opened_experiment(config["experiment"]) as (client, experiment_id):
-            run = _find_or_begin(client, experiment_id, config["run"])
+            run = _find(client, experiment_id, config) or client.create_run(
+                experiment_id, tags={_HASH_TAG: config["run"]["hash"]}, run_name=config["run"]["name"]
+            )
         run_id = run.info.run_id
         if parent and MLFLOW_PARENT_RUN_ID not in run.data.tags:
             client.set_tag(run_id, MLFLOW_PARENT_RUN_ID, parent)
@@ -102,11 +104,15 @@ def tracked(config: Mapping[str, Any], parent: str | None = None, reopen: bool =
         client.set_terminated(run_id, "FINISHED")
 
 
-def _find_or_begin(client: MlflowClient, experiment_id: str, run: Mapping[str, str]) -> Run:
-    if earlier := client.search_runs([experiment_id], f"tags.`{_HASH_TAG}` = '{run['hash']}'", max_results=1):
-        found: Run = earlier[0]
-        return found
-    return client.create_run(experiment_id, tags={_HASH_TAG: run["hash"]}, run_name=run["name"])
+def fail_if_running(config: Mapping[str, Any]) -> None:
+    with opened_experiment(config["experiment"]) as (client, experiment_id):
+        if (run := _find(client, experiment_id, config)) and run.info.status == "RUNNING":
+            client.set_terminated(run.info.run_id, "FAILED")
+
+
+def _find(client: MlflowClient, experiment_id: str, config: Mapping[str, Any]) -> Run | None:
+    query = f"tags.`{_HASH_TAG}` = '{config['run']['hash']}'"
+    return next(iter(client.search_runs([experiment_id], query, max_results=1)), None)
 
 
 def _parameters(config: Mapping[str, Any]) -> Iterator[Param]:

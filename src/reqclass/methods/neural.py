@@ -17,11 +17,11 @@ from torch import Tensor, nn
 from reqclass.methods.contract import Example, Method, Probabilities
 from reqclass.methods.observer import UNOBSERVED, Observer
 from reqclass.methods.training import Batches, Recipe
-from reqclass.models.checkpoint import Checkpoint
+from reqclass.models.checkpoint import Checkpoint, refuse_pickles
 from reqclass.models.encoder import Encoder, Pooling
 from reqclass.models.hardware import flops_per_second
 from reqclass.models.packing import Tokens
-from reqclass.models.pretrained import Tokenizer, matrix_weights, pretrained_tokenizer, refuse_pickles
+from reqclass.models.pretrained import Tokenizer, matrix_weights, pretrained_tokenizer
 from reqclass.storage import read_json, write_json
 
 _FASTEST_STEP = 0.02  # seconds; on a GPU, issuing the operations takes longer than their arithmetic

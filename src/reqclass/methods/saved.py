@@ -50,8 +50,10 @@ class Manifest(Settings):
 
     @model_validator(mode="after")
     def _names_its_parts(self) -> "Manifest":
-        if "name" not in self.method or (self.model and self.model.keys() != {"name", "revision"}):
-            raise ValueError("the method's name, or the model's name or revision, is missing")
+        if not {"name", "module"} <= self.method.keys() or (
+            self.model and self.model.keys() != {"name", "revision"}
+        ):
+            raise ValueError("the method's name or module, or the model's name or revision, is missing")
         return self
 
     def count_seen(self, texts: Iterable[str]) -> int:

@@ -1,5 +1,6 @@
 """Find a pretrained model's files and say exactly which version they are."""
 
+import json
 import re
 import shlex
 import sys
@@ -58,14 +59,37 @@ def find_recorded_checkpoint(name: str, revision: str) -> Checkpoint:
         raise UserError(f"The classifier names a model on another machine. To use it, set model.name={name}")
     if not (name in configured_models() or Path(name).expanduser().is_dir()):
         try:
-            return _snapshot(name, revision, local_files_only=True)
+            _snapshot(name, revision, local_files_only=True)
         except (OSError, ValueError):
             command = shlex.join(["hf", "download", "--revision", revision, "--", name])
             raise UserError(
                 f"The classifier needs the model {name}, which is not on this machine. Name its folder with "
                 f"model.name; or, if it is on the hub and you trust it, run: {command}"
             ) from None
-    return find_checkpoint(name, revision)
+    checkpoint = find_checkpoint(name, revision)
+    refuse_pickles(checkpoint.folder)
+    return checkpoint
+
+
+def refuse_pickles(folder: Path) -> None:
+    """transformers unpickles weights if it finds no safetensors, and any that an index or adapter names."""
+    indexes = [path.read_text("utf-8", "replace") for path in folder.glob("*.safetensors.index.json")]
+    try:
+        shards = [str(name) for index in indexes for name in json.loads(index)["weight_map"].values()]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise UserError(f"The index of the weights in {folder} is damaged.") from None
+    is_found = any(
+        (folder / name).is_file() for name in ("model.safetensors", "model.safetensors.index.json")
+    )
+    if (
+        not is_found
+        or any(folder.glob("adapter*"))
+        or not all(name.endswith(".safetensors") for name in shards)
+    ):
+        raise UserError(
+            f"The classifier's model in {folder} is not plain safetensors, and a pickle can hold code. "
+            "A prompt or a probe takes a model that you trust as model.name."
+        )
 
 
 def _snapshot(name: str, revision: str | None, local_files_only: bool) -> Checkpoint:

@@ -26,14 +26,6 @@ def _loading(folder: Path) -> Iterator[None]:
         raise UserError(f"Cannot load the model in {folder}: {str(error).splitlines()[0]}") from error
 
 
-def refuse_pickles(folder: Path) -> None:
-    """For a stranger's folder. transformers would unpickle any of these, or what an index names."""
-    with _loading(folder):
-        for path in folder.iterdir():
-            if path.name.endswith((".bin", ".index.json")) or path.name.startswith("adapter"):
-                raise ValueError(f"reqclass saves no such file as {path.name}.")
-
-
 def load_config(folder: Path) -> Any:
     with _loading(folder):
         config = AutoConfig.from_pretrained(folder, **_SAFELY)

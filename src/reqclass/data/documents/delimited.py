@@ -14,7 +14,7 @@ from reqclass.data.formulas import guarded
 from reqclass.errors import UserError
 
 _SAMPLE_CHARACTERS = 50_000
-_NO_SEPARATOR = "\x1f"
+_SEPARATORS, _NO_SEPARATOR = ",;\t|", "\x1f"
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,10 @@ class Delimited(Document):
 
 
 def read_delimited(path: Path, content: bytes) -> Delimited:
-    import clevercsv  # takes half a second, which commands without a CSV file can spare
-
     text, encoding = decoded(path, content)
     sample = text[: text.find("\n", _SAMPLE_CHARACTERS, 2 * _SAMPLE_CHARACTERS) + 1 or 2 * _SAMPLE_CHARACTERS]
     sample = sample.replace("\0", "")
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t|")) if sample.strip() else None
-    separator = (dialect and dialect.delimiter) or _usual_separator(path)
+    separator = _found_separator(sample) or _usual_separator(path)
     first = next((line for line in sample.splitlines() if separator in line), "")
     is_typed = first.count(separator) == first.count(f"{separator} ") > 0
     split_at = separator
@@ -64,6 +61,21 @@ def new_delimited(rows: Iterable[Sequence[Value]], separator: str) -> bytes:
 
 class _QuotationError(UserError):
     pass
+
+
+def _found_separator(sample: str) -> str | None:
+    import clevercsv  # takes half a second, which commands without a CSV file can spare
+
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(_SEPARATORS)) if sample.strip() else None
+    found: str | None = dialect.delimiter if dialect else None
+    if found and found in sample.partition("\n")[0]:
+        return found
+    # In a few rows, the texts' own punctuation can outweigh a separator that divides them all evenly.
+    for other in _SEPARATORS:
+        widths = {len(row) for row in csv.reader(io.StringIO(sample, newline=""), delimiter=other) if row}
+        if len(widths) == 1 and min(widths) > 1:
+            return other
+    return found
 
 
 def _usual_separator(path: Path) -> str:

@@ -8,12 +8,13 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reqclass.errors import UserError
+from reqclass.errors import OutageError, UserError
 from reqclass.experiment.cluster.launcher import Launcher
 from reqclass.experiment.cluster.ticket import Ticket, ticket
 from reqclass.experiment.job import Job
-from reqclass.experiment.mlflow_store import explaining_outage, opened_experiment
+from reqclass.experiment.mlflow_store import opened_experiment
 from reqclass.experiment.runner import is_fitted
+from reqclass.experiment.tracking import fail_if_running
 from reqclass.models.hardware import node_hardware
 from reqclass.storage import cache_folder, remove
 
@@ -30,23 +31,33 @@ class Cluster:
 
     def fit(self, jobs: Iterable[Job]) -> None:
         """In one launch, those that are unfinished and have not failed."""
-        distinct = {job.folder.path: job for job in jobs if job.folder.path not in self._errors}
+        distinct = {job.folder.path: job for job in jobs if not self.has_failed(job)}
         if not (left := [job for job in distinct.values() if not is_fitted(job)]):
             return
         # An unreachable store should fail once, here, and not in every job.
-        with explaining_outage(), opened_experiment(left[0].config["experiment"]):
+        with opened_experiment(left[0].config["experiment"]):
             folder = Path(tempfile.mkdtemp(dir=cache_folder("jobs"))).resolve()
         tickets = [ticket(folder, number) for number in range(len(left))]
         for own, job in zip(tickets, left, strict=True):
             own.issue(self._request_for_node(job), job.config["run"]["hash"])
-        with self._reporting(tickets):
-            self.launcher.launch(self.launcher.share(folder, len(left), _key_variables(left)))
-        errors = {
-            job.folder.path: error for own, job in zip(tickets, left, strict=True) if (error := own.error)
-        }
-        self._errors |= errors
-        if not errors:
+        lost: UserError | None = None
+        try:
+            with self._reporting(tickets):
+                self.launcher.launch(self.launcher.share(folder, len(left), _key_variables(left)))
+        except OutageError as error:
+            lost = error
+        for written in (folder, *{job.folder.path.parent for job in left}):
+            list(written.glob("*"))  # NFS remembers that a file was absent until its folder is listed
+        for own, job in zip(tickets, left, strict=True):
+            if failure := own.error if own.is_closed else lost:
+                self._errors[job.folder.path] = failure
+            if failure and own.is_closed and not isinstance(failure, OutageError):
+                fail_if_running(job.config)  # a killed process cannot
+        if not any(map(self.has_failed, left)):
             remove(folder)
+
+    def has_failed(self, job: Job) -> bool:
+        return job.folder.path in self._errors
 
     def check_fitted(self, job: Job) -> None:
         if error := self._errors.get(job.folder.path):

@@ -58,9 +58,10 @@ class Launcher:
 
     def share(self, folder: Path, tickets: int, key_variables: Sequence[str]) -> Share:
         cores = max(1, int(self._of_ray.get("num_cpus") or self.settings.get("cpus_per_task") or 1))
-        jobs, gpus = min(tickets, _MOST_JOBS), None
+        jobs, gpus, command_process = min(tickets, _MOST_JOBS), None, None
         if self.name == "Local":  # it would start all at once, on the same GPUs
             jobs = min(jobs, max(1, joblib.cpu_count(only_physical_cores=True) // cores))
+            command_process = os.getpid()
             if self.device == "cuda":
                 gpus = _divide_gpus(self.settings["gpus_per_node"])
                 jobs = min(jobs, len(gpus))
@@ -73,10 +74,10 @@ class Launcher:
                 for name, text in os.environ.items()
                 if name.startswith(SETTINGS_IN_THE_ENVIRONMENT) or name in key_variables
             } | {"REQCLASS_CACHE": str(cache_folder("jobs").parent)}  # a node may have another home
-        return Share(folder, tickets, jobs, Path.cwd(), cores, gpus, environment)
+        return Share(folder, tickets, jobs, Path.cwd(), cores, gpus, environment, command_process)
 
     def launch(self, share: Share) -> None:
-        """Returns when all jobs have ended."""
+        """Returns when all jobs have ended, and raises as soon as one is lost."""
         loader = GlobalHydra.instance().config_loader()
         config = _composed(self.script, [*self.overrides, override("hydra.sweep.dir", str(share.folder))])
         own = list(cast(list[str], OmegaConf.to_container(config.hydra.overrides.task)))
@@ -86,6 +87,8 @@ class Launcher:
                 _ = outcome.return_value  # raises what the job raised
         except Exception as error:  # each launcher has errors of its own
             cause = str(error).strip().partition("\n")[0].rstrip(".?")
+            if type(error).__name__ == "UncompletedJobError":
+                cause = "a job was cancelled, killed or out of time"
             raise OutageError(
                 f"The {self.name} launcher failed: {cause}. Any logs are in {share.folder}. "
                 "Finished work is kept; the same command resumes."

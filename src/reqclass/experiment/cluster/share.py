@@ -1,13 +1,16 @@
 """What one of a launcher's jobs does: it has a worker process do its share of the tickets."""
 
 import os
+import signal
 import socket
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import PIPE, Popen, TimeoutExpired
+from typing import Any
 
 from hydra.core.hydra_config import HydraConfig
 
@@ -16,6 +19,7 @@ from reqclass.experiment.cluster.ticket import Ticket, ticket
 
 SETTINGS_IN_THE_ENVIRONMENT = ("REQCLASS_", "MLFLOW_", "HF_")
 _THREAD_POOLS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS")
+_ASKED_TO_STOP = (signal.SIGTERM, signal.SIGINT, getattr(signal, "SIGUSR2", None))  # as when pre-empted
 _ATTEMPTS = 2  # a worker may be killed for another's use of memory
 
 
@@ -30,6 +34,7 @@ class Share:
     cores: int
     gpus: Sequence[str] | None  # CUDA_VISIBLE_DEVICES by job; None: as the launcher set it
     environment: Mapping[str, str] | None  # the command's settings; None: the job has inherited them
+    command_process: int | None = None  # to end with, so that the command can have its cores again
 
     def __call__(self, config: object) -> None:
         job = int(HydraConfig.get().job.num)
@@ -43,12 +48,12 @@ class Share:
         log, attempts = self.folder / f"job-{job}.log", Counter[Ticket]()
         while left := [each for each in tickets if not each.is_closed]:
             status = self._work(job, left, log)
-            if stopped_at := next((each for each in left if not each.is_closed), None):
+            stopped_at = next((each for each in left if not each.is_closed), None)
+            if stopped_at and -status not in _ASKED_TO_STOP:
                 attempts[stopped_at] += 1
                 if attempts[stopped_at] == _ATTEMPTS:
-                    cause = (
-                        "was killed, probably for lack of memory" if status == -9 else f"crashed ({status})"
-                    )
+                    is_killed = status == -signal.SIGKILL
+                    cause = "was killed, probably for lack of memory" if is_killed else f"crashed ({status})"
                     stopped_at.close(UserError(f"Its process on {socket.gethostname()} {cause}. See {log}"))
 
     def environment_of(self, job: int) -> dict[str, str]:
@@ -63,13 +68,22 @@ class Share:
         return own | dict.fromkeys(_THREAD_POOLS, str(self.cores))
 
     def _work(self, job: int, tickets: Sequence[Ticket], log: Path) -> int:
-        with log.open("ab") as output:
-            return subprocess.run(
-                [sys.executable, "-P", "-m", "reqclass.experiment.cluster.worker"],
-                input=b"\0".join(bytes(each.path) for each in tickets),
-                stdout=output,
-                stderr=output,
-                cwd=self.working_folder,
-                env=self.environment_of(job),
-                check=False,
-            ).returncode
+        command = [sys.executable, "-P", "-m", "reqclass.experiment.cluster.worker"]
+        options: dict[str, Any] = {"cwd": self.working_folder, "env": self.environment_of(job)}
+        with log.open("ab") as out, Popen(command, stdin=PIPE, stdout=out, stderr=out, **options) as worker:
+            assert worker.stdin
+            with suppress(BrokenPipeError), worker.stdin:
+                worker.stdin.write(b"\0".join(bytes(each.path) for each in tickets))
+            while self._is_wanted():
+                with suppress(TimeoutExpired):
+                    return worker.wait(1)
+            worker.send_signal(signal.SIGINT)
+        raise UserError("The command has ended.")
+
+    def _is_wanted(self) -> bool:
+        try:
+            if self.command_process:
+                os.kill(self.command_process, 0)
+        except ProcessLookupError:
+            return False
+        return True

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from reqclass.errors import UserError, checked
-from reqclass.library import named_module
+from reqclass.library import named_module, own_code
 from reqclass.models.checkpoint import Checkpoint, find_checkpoint
 from reqclass.models.hardware import Hardware
 from reqclass.models.llm import vllm_backend
@@ -31,7 +31,10 @@ def choose_backend(
         raise UserError(f"{name} runs only on OpenAI's servers, so backend={kind} cannot load it.")
     settings = checked(getattr(module, "SETTINGS", BackendSettings), values, prefix)
     choice: Choice = module.choose(Wanted(name, revision, settings, hardware, beside))
-    return replace(choice, settings={"name": kind, "window": choice.backend.window, **choice.settings})
+    backend, code = choice.backend, own_code("backend", f"{kind}_backend")
+    if code:
+        backend.identity = {**backend.identity, **code, "model": name, "revision": choice.revision}
+    return replace(choice, settings={"name": kind, "window": backend.window, **choice.settings, **code})
 
 
 def _local_kind(name: str, revision: str | None, hardware: Hardware) -> str:
