@@ -57,6 +57,7 @@ def commands(page):
 
 def shrunk(words, server):
     words = [re.sub(r"http://localhost:\d+/v1", server.url, word) for word in words]
+    words = [re.sub(r"^seed=0,1,.*", "seed=0", word) for word in words]
     name, *rest = [words[1].removesuffix(".py"), *words[2:]]
     if name == "leakage":
         return [name, *rest, "--rows", "2"]

@@ -1,4 +1,5 @@
 import itertools
+import shutil
 from pathlib import Path
 
 import pytest
@@ -117,6 +118,17 @@ def test_an_outage_stops_a_grid_which_then_resumes_in_order():
     Sweep(plan, again := Runs(lambda c: (0.5, c))).complete()
     assert again.values == [(2, 0), (3, 0), (1, None)]
     assert states(plan) == ["complete", "interrupted", "complete", "complete"]
+
+
+def test_a_shared_store_resumes_a_folder_and_starts_anew_without_it(monkeypatch):
+    monkeypatch.setenv("REQCLASS_SWEEP_STORE", "sqlite:///shared.db")
+    plan, runs = sweep_plan(parameters={"method.c": [1]}, select=False), Runs(lambda c: (0, 0))
+    for _ in range(2):
+        Sweep(plan, runs).complete()
+    assert len(runs) == 1
+    shutil.rmtree(plan.folder)
+    Sweep(plan, runs).complete()
+    assert len(runs) == 2
 
 
 def test_a_budget_is_the_whole_sweeps(served):

@@ -1,6 +1,7 @@
 """Optuna's record of a sweep: in the sweep's folder, or in a database that several people share."""
 
 import os
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,7 +18,7 @@ from reqclass.errors import OutageError, UserError, explaining_shortage
 from reqclass.experiment.mlflow_store import without_password
 from reqclass.experiment.run_folder import SWEEP_FILE, RunFolder
 from reqclass.experiment.sweep_plan import SweepPlan
-from reqclass.storage import atomically, digest, read_json, sqlite_address, write_json
+from reqclass.storage import atomically, read_json, sqlite_address, write_json
 
 _TRIALS_BEFORE_PRUNING = 3
 
@@ -29,12 +30,10 @@ def opened_study(plan: SweepPlan) -> Iterator[optuna.Study]:
     # A search's or a fit's own curve says too little about where it ends, and prunes nothing.
     pruner = optuna.pruners.MedianPruner(n_startup_trials=_TRIALS_BEFORE_PRUNING)
     shared = os.environ.get("REQCLASS_SWEEP_STORE")
-    # The lock is the folder's, so in a shared store each folder needs a study of its own.
-    place = f"-{digest(str(plan.folder.resolve()))[:6]}" if shared else ""
-    with _explaining_outage(shared or "study.db"), _claimed(plan):
+    with _explaining_outage(shared or "study.db"), _claimed(plan) as name:
         study = optuna.create_study(
             storage=_shared_store(shared) if shared else _own_store(plan.folder / "study.db"),
-            study_name=f"{plan.name}-{plan.identity}{place}",
+            study_name=name,
             direction="maximize",
             load_if_exists=True,
             pruner=pruner if plan.file.select else optuna.pruners.NopPruner(),
@@ -74,12 +73,15 @@ def _state(trial: FrozenTrial) -> str:
 
 
 @contextmanager
-def _claimed(plan: SweepPlan) -> Iterator[None]:
+def _claimed(plan: SweepPlan) -> Iterator[str]:
+    """Gives the study's name. It is the folder's own, as trials are nothing without the folder's runs."""
     plan.folder.mkdir(parents=True, exist_ok=True)
     with FileLock(plan.folder / ".lock"):
         check_free_for_sweep(plan)
-        write_json(plan.folder / SWEEP_FILE, {"hash": plan.identity, **plan.file.model_dump()})
-        yield
+        if not (mark := plan.folder / SWEEP_FILE).exists():
+            name = f"{plan.name}-{secrets.token_hex(4)}"
+            write_json(mark, {"hash": plan.identity, "study": name, **plan.file.model_dump()})
+        yield read_json(mark)["study"]
 
 
 def _own_store(path: Path) -> RDBStorage:

@@ -57,7 +57,8 @@ class Launcher:
         return "cuda" if any(counts) or is_named else "cpu"
 
     def share(self, folder: Path, tickets: int, key_variables: Sequence[str]) -> Share:
-        cores = max(1, int(self._of_ray.get("num_cpus") or self.settings.get("cpus_per_task") or 1))
+        asked = [self._of_ray.get("num_cpus"), *map(self.settings.get, ("cpus_per_task", "cpus_per_gpu"))]
+        cores = max(1, int(next(filter(None, asked), 1)))
         jobs, gpus, command_process = min(tickets, _MOST_JOBS), None, None
         if self.name == "Local":  # it would start all at once, on the same GPUs
             jobs = min(jobs, max(1, joblib.cpu_count(only_physical_cores=True) // cores))
