@@ -30,8 +30,8 @@ def own_folder() -> Path | None:
 def named_files(folder: str) -> dict[str, Path]:
     """The YAML files of a bundled folder, and of the user's folder with the same last name."""
     files = {path.stem: path for path in (BUNDLED / folder).glob("*.yaml")}
-    for path in _own_files(PurePosixPath(folder).name, ".yaml"):
-        if files.setdefault(path.stem, path) != path:
+    for name, path in _own_files(PurePosixPath(folder).name, ".yaml").items():
+        if files.setdefault(name, path) != path:
             raise UserError(f"{path} has the name of a bundled file, and would be ignored. Rename it.")
     return dict(sorted(files.items()))
 
@@ -56,7 +56,7 @@ def configured_models() -> dict[str, str]:
 def named_module(package: str, group: str, name: str) -> ModuleType | None:
     """Of that package, or beside the user's configs. No other counts, as the name may be a stranger's."""
     bundled = {path.stem for path in PACKAGE.joinpath(*package.split(".")).glob("*.py")}
-    own = {path.stem: path for path in _own_files(group, ".py")}
+    own = _own_files(group, ".py")
     if name in own and name in bundled:
         raise UserError(f"{own[name]} has the name of a bundled module, and would be ignored. Rename it.")
     if name in own:
@@ -66,12 +66,12 @@ def named_module(package: str, group: str, name: str) -> ModuleType | None:
 
 def own_code(group: str, name: str) -> dict[str, str]:
     """A hash of that module if it is the user's, so that an edit meets no earlier result."""
-    paths = [path for path in _own_files(group, ".py") if path.stem == name]
-    return {"own_code": hash_files(paths[0].parent, [paths[0].name])[:12]} if paths else {}
+    path = _own_files(group, ".py").get(name)
+    return {"own_code": hash_files(path.parent, [path.name])[:12]} if path else {}
 
 
-def _own_files(group: str, suffix: str) -> list[Path]:
-    return list((own / group).glob(f"*{suffix}")) if (own := own_folder()) else []
+def _own_files(group: str, suffix: str) -> dict[str, Path]:
+    return {path.stem: path for path in (own / group).glob(f"*{suffix}")} if (own := own_folder()) else {}
 
 
 @cache

@@ -124,22 +124,19 @@ def composed(script: str, overrides: Sequence[str]) -> DictConfig:
     """Hydra takes a fifth of a second, so it composes each choice of files once, and values are set after."""
     with _COMPOSING:
         files = _files_in_reach()
-        usual, parsed = (
-            _composed(script, (), files),
-            OverridesParser.create().parse_overrides(list(overrides)),
-        )
-        values = [each for each in parsed if _sets_a_value(each, usual)]
+        parsed = OverridesParser.create().parse_overrides(list(overrides))
+        values = [each for each in parsed if _sets_a_value(each, script, files)]
         others = tuple(str(each.input_line) for each in parsed if each not in values)
         config = copy.deepcopy(_composed(script, others, files))
     ConfigLoaderImpl._apply_overrides_to_config(values, config)
     return config
 
 
-def _sets_a_value(given: Override, usual: DictConfig) -> bool:
+def _sets_a_value(given: Override, script: str, files: Hashable) -> bool:
     key = given.key_or_group
     if given.is_sweep_override() or given.is_hydra_override() or given.package:
         return False
-    return "." in key or (key in usual and key not in groups())
+    return "." in key or (key not in groups() and key in _composed(script, (), files))
 
 
 def _files_in_reach() -> Hashable:

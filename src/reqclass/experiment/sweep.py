@@ -128,8 +128,9 @@ class Sweep:
 
     def _cost(self, trial: FrozenTrial) -> tuple[float, int]:
         """Tokens, or else estimated seconds: measured ones would pick another winner from run to run."""
-        groups = fold_groups(plan_job(self.plan.repeats(trial.params)[0]))
-        cost = trial.user_attrs["tokens"] or sum(group.estimate(set())[0] for group in groups)
+        if not (cost := trial.user_attrs["tokens"]):
+            job = plan_job(self.plan.repeats(trial.params)[0])
+            cost = sum(group.estimate(set())[0] for group in fold_groups(job))
         return cost, trial.user_attrs["position"]
 
 

@@ -1,6 +1,5 @@
 """Find a pretrained model's files and say exactly which version they are."""
 
-import json
 import re
 import shlex
 import sys
@@ -14,7 +13,7 @@ from huggingface_hub import snapshot_download
 
 from reqclass.errors import UserError, explaining_shortage
 from reqclass.library import configured_models
-from reqclass.storage import hash_files
+from reqclass.storage import hash_files, read_json
 
 _SMALL_FILES = ["*.json", "*.txt", "*.model", "*.jinja"]
 _WEIGHTS = ["model*.safetensors", "pytorch_model*.bin"]  # in order of preference
@@ -73,9 +72,9 @@ def find_recorded_checkpoint(name: str, revision: str) -> Checkpoint:
 
 def refuse_pickles(folder: Path) -> None:
     """transformers unpickles weights if it finds no safetensors, and any that an index or adapter names."""
-    indexes = [path.read_text("utf-8", "replace") for path in folder.glob("*.safetensors.index.json")]
+    indexes = folder.glob("*.safetensors.index.json")
     try:
-        shards = [str(name) for index in indexes for name in json.loads(index)["weight_map"].values()]
+        shards = [str(name) for index in indexes for name in read_json(index)["weight_map"].values()]
     except (ValueError, LookupError, TypeError, AttributeError):
         raise UserError(f"The index of the weights in {folder} is damaged.") from None
     is_found = any(
